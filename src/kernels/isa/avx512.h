@@ -1,0 +1,100 @@
+/* The vocabulary on AVX-512 with VBMI and VPOPCNTDQ: Ice Lake, Zen 4 and later. portable.h says what each function
+ * does. */
+#ifndef GC_ISA_AVX512_H
+#define GC_ISA_AVX512_H
+
+#define PART_BYTES 64
+#include "kernels/isa/types.h"
+
+#include <immintrin.h>
+
+INLINE vec vec_of(__m512i value) {
+    return (vec){{(part_u8)value}};
+}
+
+INLINE __m256i join_lanes(lane a, lane b) {
+    return _mm256_set_m128i((__m128i)b, (__m128i)a);
+}
+
+INLINE vec join_halves(__m256i a, __m256i b) {
+    return vec_of(_mm512_inserti64x4(_mm512_castsi256_si512(a), b, 1));
+}
+
+INLINE vec vec_of_lanes(lane a, lane b, lane c, lane d) {
+    return join_halves(join_lanes(a, b), join_lanes(c, d));
+}
+
+INLINE vec vec_repeat(lane a) {
+    return vec_of(_mm512_broadcast_i32x4((__m128i)a));
+}
+
+INLINE vec vec_of_pairs(lane a, lane b) {
+    return vec_of(_mm512_mask_broadcast_i32x4(_mm512_broadcast_i32x4((__m128i)a), 0xFF00, (__m128i)b));
+}
+
+INLINE vec vec_load_halves(const uint8_t *a, const uint8_t *b) {
+    return join_halves(_mm256_loadu_si256((const void *)a), _mm256_loadu_si256((const void *)b));
+}
+
+INLINE vec vec_load_twice(const uint8_t *bytes) {
+    return vec_of(_mm512_broadcast_i64x4(_mm256_loadu_si256((const void *)bytes)));
+}
+
+INLINE lane lane_shuffle(lane table, lane indexes) {
+    return (lane)_mm_shuffle_epi8((__m128i)table, (__m128i)indexes);
+}
+
+INLINE part_u8 part_shuffle(part_u8 table, part_u8 indexes) {
+    return (part_u8)_mm512_shuffle_epi8((__m512i)table, (__m512i)indexes);
+}
+
+INLINE part_u8 part_sum_bytes(part_u8 bytes) {
+    return (part_u8)_mm512_sad_epu8((__m512i)bytes, _mm512_setzero_si512());
+}
+
+INLINE part_u8 part_popcount(part_u8 bits) {
+    return (part_u8)_mm512_popcnt_epi64((__m512i)bits);
+}
+
+INLINE part_u8 part_load_doubles(const float *floats) {
+    return (part_u8)_mm512_cvtps_pd(_mm256_loadu_ps(floats));
+}
+
+INLINE uint64_t vec_greater_bits(vec a, vec b, unsigned width) {
+    __m512i x = (__m512i)a.part[0], y = (__m512i)b.part[0];
+    return width == 1   ? _mm512_cmpgt_epi8_mask(x, y)
+           : width == 2 ? _mm512_cmpgt_epi16_mask(x, y)
+           : width == 4 ? _mm512_cmpgt_epi32_mask(x, y)
+                        : _mm512_cmpgt_epi64_mask(x, y);
+}
+
+INLINE vec vec_of_bits(uint64_t bits) {
+    return vec_of(_mm512_movm_epi8(bits));
+}
+
+INLINE vec vec_widen_i8(lane bytes) {
+    return vec_of(_mm512_cvtepi8_epi32((__m128i)bytes));
+}
+
+INLINE lane lane_narrow_i32(vec values) {
+    return (lane)_mm512_cvtepi32_epi8((__m512i)values.part[0]);
+}
+
+INLINE vec vec_widen_u16(lane low, lane high) {
+    return vec_of(_mm512_cvtepu16_epi32(join_lanes(low, high)));
+}
+
+INLINE vec vec_widen_f16(lane low, lane high) {
+    return vec_of((__m512i)_mm512_cvtph_ps(join_lanes(low, high)));
+}
+
+/* Only here is a look-up in 256 bytes cheaper than working the entry out. */
+#define HAS_LOOKUP_256
+INLINE vec vec_lookup_256(const vec table[4], vec indexes) {
+    __m512i index = (__m512i)indexes.part[0];
+    __m512i low = _mm512_permutex2var_epi8((__m512i)table[0].part[0], index, (__m512i)table[1].part[0]);
+    __m512i high = _mm512_permutex2var_epi8((__m512i)table[2].part[0], index, (__m512i)table[3].part[0]);
+    return vec_of(_mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high));
+}
+
+#endif
