@@ -1,0 +1,58 @@
+#include "census/fingerprint.h"
+
+#include "base/base.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void sum_float_runs(const gc_span *span, uint64_t first, const gc_batch *batch, double *run_sums) {
+    _Alignas(64) float floats[GC_FLOAT_BATCH + GC_FLOAT_SLACK];
+    for (size_t at = 0; at < batch->n_weights; at += GC_FLOAT_BATCH) {
+        size_t length = gc_min(GC_FLOAT_BATCH, batch->n_weights - at);
+        gc_span_floats(span, first + at, length, floats);
+        gc_replace_invalid(batch, at, length, 0, floats);
+        span->kernels->float_run_sums(floats, gc_divide_up(length, GC_RUN), run_sums + at / GC_RUN);
+    }
+}
+
+void gc_fingerprint_span(const gc_span *span, uint64_t first, gc_fingerprint_sums *sums, gc_counts *counts,
+                         uint64_t *codes) {
+    const gc_kernels *kernels = span->kernels;
+    _Alignas(64) double run_sums[GC_BATCH / GC_RUN];
+    gc_batch batch;
+    for (uint64_t at = 0; at < span->n_weights; at += GC_BATCH) {
+        gc_span_batch(span, at, &batch);
+        gc_counts_add(counts, &batch.counts);
+        if (codes)
+            gc_span_codes(span, at, &batch, codes);
+        sums->digest += kernels->digest(&batch.planes, batch.n_words, (first + at) / GC_WORD);
+        if (batch.is_unit)
+            kernels->unit_run_sums(&batch.planes, batch.n_words, run_sums);
+        else
+            sum_float_runs(span, at, &batch, run_sums);
+        kernels->sketch(run_sums, gc_divide_up(batch.n_weights, GC_RUN), (first + at) / GC_RUN, &sums->magnitudes);
+    }
+}
+
+void gc_fingerprint_add(gc_fingerprint_sums *sums, const gc_fingerprint_sums *more) {
+    sums->digest += more->digest;
+    sums->magnitudes.total += more->magnitudes.total;
+    sums->magnitudes.squares += more->magnitudes.squares;
+    for (size_t k = 0; k < GC_SKETCH_SUMS; k++)
+        sums->magnitudes.sketch[k] += more->magnitudes.sketch[k];
+}
+
+gc_fingerprint gc_fingerprint_finish(const gc_fingerprint_sums *sums, const gc_counts *counts) {
+    const gc_magnitudes *magnitudes = &sums->magnitudes;
+    gc_fingerprint fingerprint = {.digest = sums->digest};
+    if (magnitudes->total == 0)
+        return fingerprint;
+    char digits[32];
+    snprintf(digits, sizeof digits, GC_MEAN_FORMAT,
+             magnitudes->total / (double)(counts->neg + counts->zero + counts->pos));
+    fingerprint.mean_abs = strtod(digits, NULL);
+    for (size_t k = 0; k < GC_SKETCH_SUMS; k++) /* adding 0 turns -0 into 0 */
+        fingerprint.sketch[k] = round(magnitudes->sketch[k] / sqrt(magnitudes->squares) * 1e5) / 1e5 + 0.0;
+    return fingerprint;
+}
