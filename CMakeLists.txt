@@ -59,7 +59,7 @@ endfunction()
 
 add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
-  set(avx2_flags -mavx2 -mbmi -mbmi2 -mf16c -mpopcnt)
+  set(avx2_flags -mavx2 -mbmi -mbmi2 -mf16c -mfma -mpopcnt)
   add_kernels(avx2 ${avx2_flags})
   add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vpopcntdq
               -mprefer-vector-width=512)
@@ -82,5 +82,10 @@ foreach(target declarations gguf-census make-manual)
   target_link_libraries(${target} PRIVATE gguf_census)
 endforeach()
 target_link_options(gguf-census PRIVATE $<$<BOOL:${GC_STATIC}>:-static>)
+
+# The benchmark's peer gets every advantage, so it is compiled for this very processor.
+add_executable(baselines EXCLUDE_FROM_ALL scripts/benchmark/baselines.c)
+target_compile_options(baselines PRIVATE ${warnings} -O3 -march=native)
+target_link_libraries(baselines PRIVATE gguf_census ${CMAKE_DL_LIBS})
 
 include(scripts/install.cmake)

@@ -10,7 +10,7 @@
 
 typedef struct gc_fingerprint_sums {
     uint64_t digest;
-    gc_magnitudes magnitudes;
+    double magnitudes[GC_MAGNITUDE_SUMS];
 } gc_fingerprint_sums;
 
 /* `first` is the span's place in its tensor, a multiple of GC_RUN. Also counts as gc_span_count does. */

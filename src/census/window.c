@@ -37,6 +37,11 @@ static bool map(gc_window *window, const gc_source *source, uint64_t start, size
     void *mapping = mmap(NULL, length, PROT_READ, MAP_SHARED, source->fd, (off_t)(start - lead));
     if (mapping == MAP_FAILED)
         return false;
+
+#ifdef MADV_HUGEPAGE
+    madvise(mapping, length,
+            MADV_HUGEPAGE); /* a hint: what is not cached yet is then read, and kept, in large pieces */
+#endif
     window->mapping = mapping;
     window->mapped_bytes = length;
     window->bytes = window->mapping + lead;

@@ -17,6 +17,9 @@ INLINE void unpack_run(run *r, const gc_type *type, unpack_function *unpack, con
 }
 
 INLINE vec codes_of(const run *r, unsigned q) {
+    if (is_base_3(r->type))
+        return vec_sub_u8(vec_add_u8(vec_u8(1), vec_greater(vec_u8((uint8_t)-MIDDLE_THIRD), r->codes[q], 1)),
+                          vec_greater(r->codes[q], vec_u8(MIDDLE_THIRD), 1));
     if (r->type->form != GC_FORM_MIRRORED)
         return r->codes[q];
     /* Codes count up from the middle for positive levels, and down from it for negative ones: ~rank is -1 - rank. */
@@ -33,7 +36,7 @@ INLINE vec levels_of(const run *r, unsigned q) {
         return vec_add_u8(vec_lookup((lane){(uint8_t)-7, 1, 9}, r->codes[q]),
                           vec_and(vec_of_bits(r->negated[q]), vec_u8((uint8_t)-2)));
     default:
-        return vec_sub_u8(r->codes[q], vec_u8(r->type->zero_code));
+        return vec_sub_u8(codes_of(r, q), vec_u8(r->type->zero_code));
     }
 }
 
@@ -42,12 +45,7 @@ INLINE vec levels_of(const run *r, unsigned q) {
  * scale * code and offset have at most 22 significant bits, so where they differ they do by one part in 2^22. */
 INLINE lane doubled_crossings(const run *r) {
     vec crossing = vec_div_f32(vec_xor(r->offsets, vec_f32(-0.0F)), r->scales);
-    vec beyond = vec_f32((float)r->type->n_codes), before = vec_f32(-1);
-    crossing = vec_select(vec_greater_f32(crossing, before), crossing, before); /* NaN, from 0 / 0, goes here too */
-    crossing = vec_select(vec_greater_f32(crossing, beyond), beyond, crossing);
-    vec truncated = vec_f32_to_i32(crossing), whole = vec_i32_to_f32(truncated);
-    vec sum = vec_sub_u32(vec_add_u32(truncated, truncated), vec_greater_f32(crossing, whole));
-    return lane_narrow_i32(vec_add_u32(sum, vec_greater_f32(whole, crossing)));
+    return lane_narrow_i32(vec_f32_to_i32(vec_floor_plus_ceiling(vec_clamp_f32(crossing, -1, r->type->n_codes))));
 }
 
 INLINE bool coded_planes(const gc_type *type, unpack_function *unpack, const uint8_t *bytes, size_t n_runs, float scale,
@@ -66,15 +64,23 @@ INLINE bool coded_planes(const gc_type *type, unpack_function *unpack, const uin
         }
         vec_store(planes->scales + 4 * word, r.scales);
         EACH_QUARTER (q) {
-            vec value = levels_of(&r, q), pivot = vec_zero();
+            /* A level is negative where `value` is below `low`, and positive where it is above `high`. */
+            vec value = levels_of(&r, q), low = vec_zero(), high = low;
             if (type->form == GC_FORM_OFFSET) {
+                vec groups = vec_add_u8(vec_per_lane(0, 0x01010101, 0x02020202, 0x03030303), vec_u8((uint8_t)(4 * q)));
                 value = vec_add_u8(value, value);
-                pivot = vec_lookup(crossings, vec_add_u8(vec_per_lane(0, 0x01010101, 0x02020202, 0x03030303),
-                                                         vec_u8((uint8_t)(4 * q))));
+                low = high = vec_lookup(crossings, groups);
+            } else if (is_base_3(type)) {
+                value = r.codes[q];
+                low = vec_u8((uint8_t)-MIDDLE_THIRD);
+                high = vec_u8(MIDDLE_THIRD);
+            } else if (type->form == GC_FORM_LINEAR && !type->signed_codes) {
+                value = r.codes[q];
+                low = high = vec_u8(type->zero_code);
             }
-            uint64_t neg = type->form == GC_FORM_MIRRORED ? r.negated[q] : vec_greater_bits(pivot, value, 1);
+            uint64_t neg = type->form == GC_FORM_MIRRORED ? r.negated[q] : vec_greater_bits(low, value, 1);
             planes->neg[word + q] = neg;
-            planes->pos[word + q] = type->zeros == GC_ZEROS_NEVER ? ~neg : vec_greater_bits(value, pivot, 1);
+            planes->pos[word + q] = type->zeros == GC_ZEROS_NEVER ? ~neg : vec_greater_bits(value, high, 1);
             if (type->type_class == GC_TERNARY && type->n_codes == 4)
                 codes_plus_one = vec_or(codes_plus_one, vec_add_u8(r.codes[q], vec_u8(1)));
         }

@@ -65,12 +65,12 @@ static void float_products(const float *a, const float *b, size_t n_runs, gc_pro
     product_sums sums = {0};
     for (size_t at = 0; at < n_runs * GC_RUN; at += 8) {
         vec x = vec_load_doubles(a + at), y = vec_load_doubles(b + at), gap = vec_sub_f64(x, y);
-        add_product(&sums.aa, x, x);
-        add_product(&sums.bb, y, y);
-        add_product(&sums.ab, x, y);
+        sums.aa = vec_add_exact_product(sums.aa, x, x);
+        sums.bb = vec_add_exact_product(sums.bb, y, y);
+        sums.ab = vec_add_exact_product(sums.ab, x, y);
         add_product(&sums.squared_difference, gap, gap);
-        sums.abs_a = vec_add_f64(sums.abs_a, vec_abs_f64(x));
-        sums.abs_b = vec_add_f64(sums.abs_b, vec_abs_f64(y));
+        sums.abs_a = vec_add_abs_f64(sums.abs_a, x);
+        sums.abs_b = vec_add_abs_f64(sums.abs_b, y);
     }
     add_totals(products, &sums);
 }

@@ -13,26 +13,25 @@ typedef int32_t __attribute__((may_alias)) float_bits;
 
 static gc_scales apply_scales(gc_planes *planes, size_t n_words) {
     size_t n_groups = (n_words + 7) / 8 * 8 * (GC_WORD / GC_GROUP);
-    vec not_positive = vec_zero(), unsafe = vec_zero();
-    for (size_t group = 0; group < n_groups; group += 16) {
-        vec scales = vec_load(planes->scales + group);
-        not_positive = vec_or(not_positive, vec_or(scales, vec_sub_u32(scales, vec_u32(1))));
-        unsafe = vec_or(unsafe, vec_add_u32(vec_abs_f32(scales), vec_u32(0x80000000 - SMALLEST_UNSAFE_SCALE)));
-    }
-    if (vec_any_negative(unsafe, 4))
-        return GC_SCALES_UNSAFE;
-    if (!vec_any_negative(not_positive, 4))
+    vec to_the_limit = vec_u32(0x80000000 - SMALLEST_UNSAFE_SCALE), unusual = vec_zero();
+    for (size_t group = 0; group < n_groups; group += 32)
+        UNROLLED (half, 2) {
+            vec scales = vec_load_once(planes->scales + group + (size_t)16 * half);
+            unusual = vec_or(unusual, vec_or(vec_sub_u32(scales, vec_u32(1)), vec_add_u32(scales, to_the_limit)));
+        }
+    if (!vec_any_negative(unusual, 4))
         return GC_SCALES_POSITIVE;
-
+    uint32_t unsafe = 0;
     group_bits *restrict neg = (group_bits *)planes->neg, *restrict pos = (group_bits *)planes->pos;
     const float_bits *restrict scales = (const float_bits *)planes->scales;
     for (size_t group = 0; group < n_groups; group++) {
         uint16_t swap = (neg[group] ^ pos[group]) & (uint16_t)(scales[group] >> 31);
+        unsafe |= (uint32_t)(scales[group] & INT32_MAX) + (0x80000000 - SMALLEST_UNSAFE_SCALE);
         uint16_t keep = scales[group] & INT32_MAX ? UINT16_MAX : 0;
         neg[group] = (neg[group] ^ swap) & keep;
         pos[group] = (pos[group] ^ swap) & keep;
     }
-    return GC_SCALES_MIXED;
+    return unsafe >> 31 ? GC_SCALES_UNSAFE : GC_SCALES_MIXED;
 }
 
 static gc_bit_counts count_bits(const gc_planes *planes, size_t n_words) {
@@ -86,6 +85,48 @@ INLINE void count_eight_codes(const uint8_t *bins, size_t n_weights, uint8_t fir
     }
 }
 
+#ifdef HAS_FAST_POPCOUNT
+INLINE vec where_nibble_is(uint64_t planes[4][8], unsigned value) {
+    vec mask = vec_u8(0xFF);
+    UNROLLED (bit, 4)
+        mask = vec_and(mask, vec_xor(vec_load(planes[bit]), vec_u64((uint64_t)(value >> bit & 1) - 1)));
+    return mask;
+}
+
+/* 512 codes become eight planes of a bit each, and those become a mask for each value of either nibble. The count of a
+ * code is then that of the bits which two masks share. */
+static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts) {
+    enum { SLICE = 8 * VEC_BYTES };
+    _Alignas(VEC_BYTES) uint64_t planes[GC_BATCH / SLICE][8][8];
+    vec low_nibbles[GC_BATCH / SLICE][16];
+    size_t n_slices = n_weights / SLICE;
+    for (size_t word = 0; word < n_weights / VEC_BYTES; word++) {
+        vec codes = vec_load_once(bins + VEC_BYTES * word);
+        UNROLLED (bit, 8)
+            planes[word / 8][bit][word % 8] = vec_greater_bits(vec_zero(), vec_left_u64(codes, 7 - bit), 1);
+    }
+    for (size_t slice = 0; slice < n_slices; slice++)
+        UNROLLED (low, 16)
+            low_nibbles[slice][low] = where_nibble_is(planes[slice], low);
+    for (unsigned high = 0; high < 16; high++) {
+        vec sums[16] = {0};
+        for (size_t slice = 0; slice < n_slices; slice++) {
+            vec has_high = where_nibble_is(planes[slice] + 4, high);
+            UNROLLED (low, 16)
+                add_popcount(&sums[low], vec_and(has_high, low_nibbles[slice][low]));
+        }
+        /* No count passes 16 bits, so four share the work of one total. */
+        UNROLLED (four, 4) {
+            vec packed = vec_zero();
+            UNROLLED (i, 4)
+                packed = vec_or(packed, vec_left_u64(sums[4 * four + i], 16 * i));
+            uint64_t totals = vec_total_u64(packed);
+            UNROLLED (i, 4)
+                counts[16 * high + 4 * four + i] += totals >> 16 * i & 0xFFFF;
+        }
+    }
+}
+#else
 /* Several tables, so that equal codes close together do not wait for each other. */
 static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts) {
     enum { N_TABLES = 4 };
@@ -96,7 +137,9 @@ static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts)
     for (size_t code = 0; code < GC_MAX_CODES; code++)
         counts[code] += tables[0][code] + tables[1][code] + tables[2][code] + tables[3][code];
 }
+#endif
 
+/* Of at most GC_BATCH codes. */
 static void histogram(const uint8_t *bins, size_t n_weights, size_t n_codes, uint64_t *counts) {
     size_t n_whole = n_weights / TREE_WEIGHTS * TREE_WEIGHTS;
     if (n_whole > 0 && n_codes == GC_MAX_CODES)

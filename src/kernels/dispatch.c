@@ -15,7 +15,7 @@ const gc_kernels *gc_kernels_for(gc_isa isa) {
         return &gc_kernels_portable;
 #ifdef GC_HAS_X86_KERNELS
     case GC_ISA_AVX2: /* every processor with AVX2 also has F16C, which older compilers cannot ask about */
-        return HAS("avx2") && HAS("bmi2") && HAS("popcnt") ? &gc_kernels_avx2 : NULL;
+        return HAS("avx2") && HAS("fma") && HAS("bmi2") && HAS("popcnt") ? &gc_kernels_avx2 : NULL;
     case GC_ISA_AVX512:
         return gc_kernels_for(GC_ISA_AVX2) && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") &&
                        HAS("avx512vbmi") && HAS("avx512vpopcntdq")

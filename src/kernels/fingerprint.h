@@ -53,32 +53,32 @@ static void unit_run_sums(const gc_planes *planes, size_t n_words, double *sums)
 
 static void float_run_sums(const float *floats, size_t n_runs, double *sums) {
     for (size_t i = 0; i < n_runs; i++, floats += GC_RUN) {
-        vec halves[2] = {0};
-        for (size_t at = 0; at < GC_RUN; at += 16)
-            UNROLLED (half, 2)
-                halves[half] = vec_add_f64(halves[half], vec_abs_f64(vec_load_doubles(floats + at + (size_t)8 * half)));
-        sums[i] = vec_total_f64(vec_add_f64(halves[0], halves[1]));
+        vec parts[4] = {0};
+        for (size_t at = 0; at < GC_RUN; at += 32)
+            UNROLLED (part, 4)
+                parts[part] = vec_add_abs_f64(parts[part], vec_load_doubles(floats + at + (size_t)8 * part));
+        sums[i] = vec_total_f64(vec_add_f64(vec_add_f64(parts[0], parts[1]), vec_add_f64(parts[2], parts[3])));
     }
 }
 
-static void sketch(double *sums, size_t n_runs, uint64_t first_run, gc_magnitudes *magnitudes) {
+static void sketch(double *sums, size_t n_runs, uint64_t first_run, double lanes[GC_MAGNITUDE_SUMS][8]) {
     for (size_t i = n_runs; i % 8; i++)
         sums[i] = 0;
-    vec keys = position_keys(first_run), total = vec_zero(), squares = vec_zero(), signed_sums[GC_SKETCH_SUMS] = {0};
+    vec keys = position_keys(first_run), totals[GC_MAGNITUDE_SUMS];
+    UNROLLED (k, GC_MAGNITUDE_SUMS)
+        totals[k] = vec_load(lanes[k]);
     for (size_t i = 0; i < n_runs; i += 8) {
         vec runs = vec_load(sums + i), hashes = mix(keys);
-        total = vec_add_f64(total, runs);
-        squares = vec_add_f64(squares, vec_mul_f64(runs, runs));
+        totals[GC_SUM_OF_RUNS] = vec_add_f64(totals[GC_SUM_OF_RUNS], runs);
+        totals[GC_SUM_OF_SQUARES] = vec_add_f64(totals[GC_SUM_OF_SQUARES], vec_mul_f64(runs, runs));
         UNROLLED (k, GC_SKETCH_SUMS) {
             vec signs = vec_and_not(vec_left_u64(hashes, 63 - k), vec_u64(INT64_MAX));
-            signed_sums[k] = vec_add_f64(signed_sums[k], vec_xor(runs, signs));
+            totals[k] = vec_add_f64(totals[k], vec_xor(runs, signs));
         }
         keys = vec_add_u64(keys, vec_u64(8 * GOLDEN_RATIO));
     }
-    magnitudes->total += vec_total_f64(total);
-    magnitudes->squares += vec_total_f64(squares);
-    UNROLLED (k, GC_SKETCH_SUMS)
-        magnitudes->sketch[k] += vec_total_f64(signed_sums[k]);
+    UNROLLED (k, GC_MAGNITUDE_SUMS)
+        vec_store(lanes[k], totals[k]);
 }
 
 #endif

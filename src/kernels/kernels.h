@@ -38,9 +38,8 @@ typedef struct gc_packed_counts {
     bool scales_ordinary; /* all positive and of a finite size, so that the codes give the signs */
 } gc_packed_counts;
 
-typedef struct gc_magnitudes {
-    double total, squares, sketch[GC_SKETCH_SUMS];
-} gc_magnitudes;
+/* The sums over runs that a fingerprint needs: those of the sketch, then these. */
+enum { GC_SUM_OF_RUNS = GC_SKETCH_SUMS, GC_SUM_OF_SQUARES, GC_MAGNITUDE_SUMS };
 
 /* One term of a ternary or binary approximation. */
 typedef struct gc_rounding {
@@ -81,7 +80,8 @@ typedef struct gc_kernels {
     uint64_t (*digest)(const gc_planes *planes, size_t n_words, uint64_t first_word);
     void (*unit_run_sums)(const gc_planes *planes, size_t n_words, double *sums);
     void (*float_run_sums)(const float *floats, size_t n_runs, double *sums);
-    void (*sketch)(double *sums, size_t n_runs, uint64_t first_run, gc_magnitudes *magnitudes); /* pads `sums` to 8 */
+    /* Pads `sums` to a multiple of 8, and adds each eighth run to the same lane. */
+    void (*sketch)(double *sums, size_t n_runs, uint64_t first_run, double lanes[GC_MAGNITUDE_SUMS][8]);
 
     /* corners[a is pos][b is pos], of the pairs in which neither weight is zero. */
     void (*count_corners)(const gc_planes *a, const gc_planes *b, size_t n_words, uint64_t corners[2][2]);

@@ -27,10 +27,6 @@ INLINE bool has_block_scale(const gc_type *type) {
     return type->words[0].count > 0;
 }
 
-INLINE bool is_base_3(const gc_type *type) {
-    return type->packing == GC_PACKING_BASE_3 || type->packing == GC_PACKING_BASE_3_REVERSED;
-}
-
 INLINE void make_masks(const gc_type *type, block_masks *masks) {
     size_t size = type->block_bytes, code_bytes = size - (has_block_scale(type) ? 2 : 0);
     size_t tail_bytes = is_base_3(type) ? 5 * code_bytes - type->block_weights : 0;
@@ -54,7 +50,8 @@ INLINE bool is_ordinary_prefix(const gc_type *type, const uint8_t *row) {
 
 INLINE void take_64(const gc_type *type, packed_step *step, packed_state *state, const uint8_t *bytes,
                     const block_masks *masks, size_t phase, vec is_input) {
-    vec loaded = vec_load(bytes), is_code = has_block_scale(type) ? vec_load(masks->code + phase) : vec_u8(0xFF);
+    vec loaded = vec_load_once(bytes),
+        is_code = has_block_scale(type) ? vec_load_once(masks->code + phase) : vec_u8(0xFF);
     prefetch_ahead(bytes, VEC_BYTES);
     state->unusual = vec_or(state->unusual, vec_and(unusual_f16(loaded), vec_and_not(is_input, is_code)));
     step(type, state, loaded, vec_and(is_code, is_input), vec_and(vec_load(masks->tail + phase), is_input));
@@ -103,14 +100,14 @@ INLINE unsigned filler_of(const gc_type *type) {
     return type->packing == GC_PACKING_BASE_3 ? 4 : 0;
 }
 
-/* Of the digits in the set `digits`, how many are 0, plus 16 times how many are 2. A centred byte has its top bit
- * flipped: tripling still brings the next digit to the front, and five zero weights are the byte 0. */
+/* Of the digits in the set `digits`, how many are 0, plus 16 times how many are 2. Five zero weights are
+ * the centred byte 0. */
 INLINE vec tally_digits(vec centred, unsigned digits) {
     vec zeros = vec_zero(), twos = vec_zero();
     UNROLLED (digit, 5) {
         if (digits >> digit & 1) {
-            zeros = vec_sub_u8(zeros, vec_greater(vec_u8((uint8_t)-42), centred, 1));
-            twos = vec_sub_u8(twos, vec_greater(centred, vec_u8(42), 1));
+            zeros = vec_sub_u8(zeros, vec_greater(vec_u8((uint8_t)-MIDDLE_THIRD), centred, 1));
+            twos = vec_sub_u8(twos, vec_greater(centred, vec_u8(MIDDLE_THIRD), 1));
         }
         centred = vec_add_u8(centred, vec_add_u8(centred, centred));
     }
@@ -136,7 +133,8 @@ INLINE void step_base_3(const gc_type *type, packed_state *state, vec bytes, vec
 INLINE void step_odd_bytes(const gc_type *type, packed_state *state, vec bytes, vec is_code, vec is_tail) {
     vec left_out = vec_greater(vec_u8((uint8_t)(13 - 128)), vec_add_u8(vec_mul_u8(bytes, vec_u8(13)), vec_u8(127)), 1);
     vec filler = vec_xor(vec_mul_u8(bytes, vec_u8(filler_of(type) ? 81 : 1)), vec_u8(128));
-    vec odd = vec_or(vec_and(left_out, is_code), vec_and(vec_greater(filler, vec_u8((uint8_t)-43), 1), is_tail));
+    vec odd = vec_or(vec_and(left_out, is_code),
+                     vec_and(vec_greater(filler, vec_u8((uint8_t)(-MIDDLE_THIRD - 1)), 1), is_tail));
     state->sums[0] = vec_add_u64(state->sums[0], vec_sum_bytes(vec_and(odd, vec_u8(1))));
 }
 

@@ -84,7 +84,7 @@ INLINE void plain_planes(unsigned width, uint64_t smallest_invalid, const uint8_
         uint64_t neg = 0, pos = 0, invalid = 0;
         UNROLLED (i, width) {
             prefetch_ahead(bytes, VEC_BYTES);
-            vec values = vec_load(bytes);
+            vec values = vec_load_once(bytes);
             vec flipped = vec_xor(values, vec_of_width(UINT64_C(1) << (8 * width - 1), width));
             unsigned first = i * (GC_WORD / width);
             pos |= vec_greater_bits(values, vec_zero(), width) << first;

@@ -54,8 +54,23 @@ DEFINE_PARTWISE(vec_greater, (vec a, vec b, unsigned width), part_greater(a.part
 DEFINE_PARTWISE(vec_shuffle, (vec table, vec indexes), part_shuffle(table.part[i], indexes.part[i]))
 DEFINE_PARTWISE(vec_sum_bytes, (vec a), part_sum_bytes(a.part[i]))
 DEFINE_PARTWISE(vec_popcount, (vec a), part_popcount(a.part[i]))
+DEFINE_PARTWISE(vec_floor_plus_ceiling, (vec a), part_floor_plus_ceiling((part_f32)a.part[i]))
+DEFINE_PARTWISE(vec_clamp_f32, (vec a, float low, float high),
+                part_clamp((part_f32)a.part[i], (part_f32){0} + low, (part_f32){0} + high))
+DEFINE_PARTWISE(vec_add_exact_product, (vec sum, vec a, vec b),
+                part_add_exact_product((part_f64)sum.part[i], (part_f64)a.part[i], (part_f64)b.part[i]))
 DEFINE_PARTWISE(vec_i32_to_f32, (vec a), __builtin_convertvector((part_i32)a.part[i], part_f32))
 DEFINE_PARTWISE(vec_f32_to_i32, (vec a), __builtin_convertvector((part_f32)a.part[i], part_i32))
+
+/* For data that is used several times. GCC would load it again for each use, and an unaligned load costs two. */
+INLINE vec vec_load_once(const void *bytes) {
+    vec loaded = vec_load(bytes);
+#if PART_BYTES > 16
+    EACH_PART (i)
+        __asm__("" : "+v"(loaded.part[i]));
+#endif
+    return loaded;
+}
 
 INLINE vec vec_zero(void) {
     return vec_u64(0);
@@ -113,6 +128,11 @@ INLINE vec vec_abs_f32(vec a) {
 
 INLINE vec vec_abs_f64(vec a) {
     return vec_and(a, vec_u64(INT64_MAX));
+}
+
+/* Through the multiplier, since converting floats to doubles keeps the adders busy. */
+INLINE vec vec_add_abs_f64(vec sum, vec a) {
+    return vec_add_exact_product(sum, vec_abs_f64(a), vec_u64(0x3FF0000000000000));
 }
 
 INLINE vec vec_i8_to_f32(lane bytes) {

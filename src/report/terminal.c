@@ -240,7 +240,7 @@ static void write_list(screen *s, const table *t, const shown *columns) {
     for (const row *r = t->rows; r < t->rows + t->n_rows; r++) {
         number_text buffer;
         for (size_t at = 0, x = INDENT; at < last; x += columns[at].width ? columns[at].width + GAP : 0, at++) {
-            move_to(s, at == 0 ? x : gc_max(x, s->x + GAP * (r->cells[at].kind != CELL_EMPTY)));
+            move_to(s, at == 0 ? x : gc_max(x, s->x + (r->cells[at].kind == CELL_EMPTY ? 0U : GAP)));
             write_toned(s, r->cells[at].tone, readable_text(s->document, &r->cells[at], &buffer));
         }
         size_t indent = s->is_terminal ? columns[0].width + INDENT + GAP : s->x + GAP;

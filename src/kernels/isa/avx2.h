@@ -49,6 +49,18 @@ INLINE part_u8 part_popcount(part_u8 bits) {
     return part_sum_bytes(part_shuffle(table, bits & 15) + part_shuffle(table, (part_u8)((part_u16)bits >> 4) & 15));
 }
 
+INLINE part_f64 part_add_exact_product(part_f64 sum, part_f64 a, part_f64 b) {
+    return _mm256_fmadd_pd(a, b, sum);
+}
+
+INLINE part_f32 part_clamp(part_f32 x, part_f32 low, part_f32 high) {
+    return _mm256_min_ps(_mm256_max_ps(x, low), high);
+}
+
+INLINE part_f32 part_floor_plus_ceiling(part_f32 x) {
+    return _mm256_floor_ps(x) + _mm256_ceil_ps(x);
+}
+
 INLINE part_u8 part_load_doubles(const float *floats) {
     return (part_u8)_mm256_cvtps_pd(_mm_loadu_ps(floats));
 }

@@ -52,8 +52,21 @@ INLINE part_u8 part_sum_bytes(part_u8 bytes) {
     return (part_u8)_mm512_sad_epu8((__m512i)bytes, _mm512_setzero_si512());
 }
 
+#define HAS_FAST_POPCOUNT
 INLINE part_u8 part_popcount(part_u8 bits) {
     return (part_u8)_mm512_popcnt_epi64((__m512i)bits);
+}
+
+INLINE part_f64 part_add_exact_product(part_f64 sum, part_f64 a, part_f64 b) {
+    return _mm512_fmadd_pd(a, b, sum);
+}
+
+INLINE part_f32 part_clamp(part_f32 x, part_f32 low, part_f32 high) {
+    return _mm512_min_ps(_mm512_max_ps(x, low), high);
+}
+
+INLINE part_f32 part_floor_plus_ceiling(part_f32 x) {
+    return _mm512_floor_ps(x) + _mm512_ceil_ps(x);
 }
 
 INLINE part_u8 part_load_doubles(const float *floats) {

@@ -25,6 +25,18 @@ INLINE part_u8 part_popcount(part_u8 bits) {
     return part_sum_bytes((part_u8)vcntq_u8((uint8x16_t)bits));
 }
 
+INLINE part_f64 part_add_exact_product(part_f64 sum, part_f64 a, part_f64 b) {
+    return vfmaq_f64(sum, a, b);
+}
+
+INLINE part_f32 part_clamp(part_f32 x, part_f32 low, part_f32 high) {
+    return vminq_f32(vmaxnmq_f32(x, low), high);
+}
+
+INLINE part_f32 part_floor_plus_ceiling(part_f32 x) {
+    return vrndmq_f32(x) + vrndpq_f32(x);
+}
+
 INLINE part_u8 part_load_doubles(const float *floats) {
     return (part_u8)vcvt_f64_f32(vld1_f32(floats));
 }

@@ -39,6 +39,25 @@ INLINE part_u8 part_popcount(part_u8 bits) {
     return part_sum_bytes((part_u8)((x + (x >> 4)) & 0x0F0F0F0F0F0F0F0F));
 }
 
+/* Only for products that are exact, so that it does not matter whether the two steps are fused. */
+INLINE part_f64 part_add_exact_product(part_f64 sum, part_f64 a, part_f64 b) {
+    return sum + a * b;
+}
+
+/* NaN becomes `low`. */
+INLINE part_f32 part_clamp(part_f32 x, part_f32 low, part_f32 high) {
+    part_i32 above_low = x > low, above_high = x > high;
+    return (part_f32)(((part_i32)low & ~above_low) | ((part_i32)high & above_high) |
+                      ((part_i32)x & above_low & ~above_high));
+}
+
+/* Floor plus ceiling, of floats that fit an i32. */
+INLINE part_f32 part_floor_plus_ceiling(part_f32 x) {
+    part_i32 truncated = __builtin_convertvector(x, part_i32);
+    part_f32 whole = __builtin_convertvector(truncated, part_f32);
+    return __builtin_convertvector(truncated + truncated - (x > whole) + (x < whole), part_f32);
+}
+
 /* PART_BYTES / 8 floats as doubles. */
 INLINE part_u8 part_load_doubles(const float *floats) {
     return (part_u8)(part_f64){floats[0], floats[1]};

@@ -4,11 +4,8 @@
 
 #include "kernels/layouts/run.h"
 
-/* A base-3 byte is five digits as a fraction of 256. Times 3^k, digit k is in front: 0 below 86, 2 above 170. */
 INLINE vec digits_in_front(vec bytes, vec powers_of_3) {
-    vec centred = vec_xor(vec_mul_u8(bytes, powers_of_3), vec_u8(128));
-    vec minus_one_if_low = vec_greater(vec_u8((uint8_t)-42), centred, 1);
-    return vec_sub_u8(vec_add_u8(vec_u8(1), minus_one_if_low), vec_greater(centred, vec_u8(42), 1));
+    return vec_xor(vec_mul_u8(bytes, powers_of_3), vec_u8(128));
 }
 
 #define FOUR(x) x, x, x, x
@@ -108,7 +105,9 @@ INLINE void unpack_stq1_0(run *r) {
         1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, /**/ 2, 2, 2, 2, 1, 1, 1, 1, 2, 0, 2, 0, 2, 0, 2, 0,
         2, 0, 2, 0, 2, 0, 2, 0, 1, 1, 1, 1, 2, 2, 0, 0, /**/ 2, 2, 0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 1, 1, 1, 1};
     EACH_QUARTER (q) {
-        vec nibbles = vec_repeat(nibbles_in_order(lane_load(r->bytes + (size_t)8 * q)));
+        vec twice = vec_shuffle(vec_u64(load_u64(r->bytes + (size_t)8 * q)),
+                                vec_and(vec_right_u64(vec_count_u8(), 1), vec_u8(7)));
+        vec nibbles = vec_and(vec_select(vec_u16(0xFF), twice, vec_right_u64(twice, 4)), vec_u8(15));
         vec codes = vec_shuffle(vec_load(code_in_lane), nibbles);
         vec negated = vec_of_bits(load_u16(r->bytes + 32 + (size_t)2 * q) * UINT64_C(0x0001000100010001));
         r->codes[q] = vec_select(negated, vec_sub_u8(vec_u8(2), codes), codes);

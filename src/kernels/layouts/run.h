@@ -11,12 +11,22 @@
 
 #define EACH_QUARTER(q) UNROLLED (q, 4)
 
+/* A base-3 byte is five digits as a fraction of 256. Centred, which is less 128, it is within MIDDLE_THIRD of 0 if its
+ * first digit is 1. Tripling it brings the next digit to the front. */
+enum { MIDDLE_THIRD = 42 };
+
+INLINE bool is_base_3(const gc_type *type) {
+    return type->packing == GC_PACKING_BASE_3 || type->packing == GC_PACKING_BASE_3_REVERSED;
+}
+
 typedef struct run {
     const gc_type *type;
     const uint8_t *bytes;  /* the run's first block */
     size_t index_in_block; /* 0 unless a block is longer than a run */
 
-    vec codes[4];        /* 64 to a quarter, a group to a lane; the ranks of the magnitudes for GC_FORM_MIRRORED */
+    /* 64 to a quarter, a group to a lane. GC_FORM_MIRRORED gives the ranks of the magnitudes in their place, and base 3
+     * centred bytes with each code in front. */
+    vec codes[4];
     uint64_t negated[4]; /* GC_FORM_MIRRORED: the sign bits. GC_FORM_SHIFTED: where the shift is down */
     vec scales;          /* f32, preset to the scale of the row or the tensor; times `levels` as the table has them */
     vec offsets;         /* f32, for GC_FORM_OFFSET */
