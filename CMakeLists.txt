@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.20)
 
 file(STRINGS include/gguf_census/gguf_census.h version_line REGEX "define GC_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
@@ -25,13 +25,16 @@ find_package(Threads REQUIRED)
 add_compile_options(-ffp-contract=off)
 add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE)
 include_directories(include src)
+set(kernel_optimisation -O3)
 if(GC_SANITIZE)
+  set(kernel_optimisation -O1)
   add_compile_options(-fsanitize=${GC_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=${GC_SANITIZE})
   add_compile_definitions(GC_SANITIZED)
 endif()
 if(GC_FUZZERS)
   add_compile_options(-fsanitize=fuzzer-no-link)
+  list(APPEND kernel_optimisation -fno-sanitize-coverage=trace-cmp)
 endif()
 set(warnings -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initializers $<$<BOOL:${GC_WERROR}>:-Werror>)
 
@@ -53,7 +56,7 @@ target_link_libraries(gguf_census PUBLIC Threads::Threads m)
 function(add_kernels isa)
   add_library(kernels_${isa} OBJECT src/kernels/kernels.c)
   target_compile_definitions(kernels_${isa} PRIVATE GC_ISA_HEADER="kernels/isa/${isa}.h" GC_KERNELS=gc_kernels_${isa})
-  target_compile_options(kernels_${isa} PRIVATE ${warnings} $<IF:$<BOOL:${GC_SANITIZE}>,-O1,-O3> ${ARGN})
+  target_compile_options(kernels_${isa} PRIVATE ${warnings} ${kernel_optimisation} ${ARGN})
   target_sources(gguf_census PRIVATE $<TARGET_OBJECTS:kernels_${isa}>)
 endfunction()
 
@@ -70,22 +73,30 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 
 add_library(declarations OBJECT src/cli/commands.c src/cli/options.c)
-add_executable(gguf-census $<TARGET_OBJECTS:declarations>
+add_library(program OBJECT
   src/report/cells.c src/report/csv.c src/report/document.c src/report/html.c src/report/json.c src/report/markdown.c
   src/report/terminal.c
   src/cli/help.c src/cli/main.c src/cli/output.c src/cli/parse.c src/cli/parts.c src/cli/run_census.c
   src/cli/run_check.c src/cli/run_diff.c src/cli/run_simulate.c src/cli/run_snapshot.c src/cli/run_types.c
   src/cli/run_zoo.c)
-add_executable(make-manual src/cli/make_manual.c $<TARGET_OBJECTS:declarations>)
-foreach(target declarations gguf-census make-manual)
+add_executable(gguf-census)
+add_executable(make-manual src/cli/make_manual.c)
+foreach(target declarations program make-manual)
   target_compile_options(${target} PRIVATE ${warnings})
-  target_link_libraries(${target} PRIVATE gguf_census)
+  target_link_libraries(${target} PUBLIC gguf_census)
 endforeach()
+target_link_libraries(gguf-census PRIVATE program declarations)
+target_link_libraries(make-manual PRIVATE declarations)
 target_link_options(gguf-census PRIVATE $<$<BOOL:${GC_STATIC}>:-static>)
 
 # The benchmark's peer gets every advantage, so it is compiled for this very processor.
 add_executable(baselines EXCLUDE_FROM_ALL scripts/benchmark/baselines.c)
 target_compile_options(baselines PRIVATE ${warnings} -O3 -march=native)
 target_link_libraries(baselines PRIVATE gguf_census ${CMAKE_DL_LIBS})
+
+if(GC_TESTS OR GC_FUZZERS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
 
 include(scripts/install.cmake)

@@ -283,7 +283,8 @@ gc_check *gc_check_model(gc_engine *engine, gc_model *model, const gc_check_opti
         return NULL;
     }
     checker c = {gc_owner_new(sizeof *c.check, error), model, .options = options ? *options : (gc_check_options){0}};
-    if (c.check && (c.counts = gc_owner_array(c.check, model->n_tensors, sizeof *c.counts, error)) &&
+    if (c.check && gc_grow(&c.check->findings, 0, sizeof *c.check->findings, error) &&
+        (c.counts = gc_owner_array(c.check, model->n_tensors, sizeof *c.counts, error)) &&
         run_rules(engine, model, &c, error))
         return c.check;
     gc_check_free(c.check);

@@ -141,7 +141,8 @@ gc_diff *gc_diff_models(gc_engine *engine, gc_model *old_model, gc_model *new_mo
                         gc_error *error) {
     gc_diff *diff = gc_owner_new(sizeof *diff, error);
     bool by_expert = gc_keys_have(&options->keys, GC_BY_EXPERT);
-    if (diff && pair_tensors(diff, old_model, new_model, &options->filter, error) &&
+    if (diff && gc_grow(&diff->tensors, 0, sizeof *diff->tensors, error) &&
+        pair_tensors(diff, old_model, new_model, &options->filter, error) &&
         (options->by_weight ? gc_compare_weights(engine, old_model, new_model, by_expert, diff, error)
                             : compare_censuses(engine, (gc_model *[]){old_model, new_model}, by_expert, diff, error)) &&
         gc_judge_tensors(diff, options, error) && list_differences(diff, error) &&

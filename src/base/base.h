@@ -29,7 +29,8 @@ static inline bool gc_fail_memory(gc_error *error) {
 void *gc_calloc(size_t count, size_t size, gc_error *error);
 
 /* Makes room for one more element in a malloc'ed array that holds `count` and has only ever grown through this
- * function. `array` is the address of the pointer. */
+ * function. `array` is the address of the pointer. With a count of 0 it also gives an empty array the address that C
+ * asks of any pointer in a sum. */
 bool gc_grow(void *array, size_t count, size_t size, gc_error *error);
 
 /* Grows such an array, with zeroed elements, until it has the element `index`. */

@@ -100,8 +100,10 @@ bool gc_json_finish(gc_json *json) {
 bool gc_json_open(gc_json *json, char bracket) {
     if (!expect_value(json, bracket == '{' ? "{" : "[", bracket == '{' ? "an object" : "an array"))
         return false;
-    if (json->depth == GC_MAX_ARRAY_DEPTH)
+    if (json->depth == GC_MAX_ARRAY_DEPTH) {
+        json->is_broken = true;
         return gc_json_fail(json, "the JSON passes the limit of values nested %d deep", GC_MAX_ARRAY_DEPTH);
+    }
     take(json);
     json->depth++;
     json->opened = true;

@@ -68,7 +68,8 @@ static bool read_directory(gc_model *model, gc_error *error) {
 static bool prepare(gc_model *model, const char *path, const gc_open_options *options, gc_error *error) {
     size_t n_meanings = options ? options->n_meanings : 0;
     gc_storage *storage = model->storage = gc_owner_array(model, 1, sizeof *storage, error);
-    if (!storage || !(storage->shards = gc_owner_array(model, 1, sizeof *storage->shards, error)) ||
+    if (!storage || !gc_grow(&model->tensors, 0, sizeof *model->tensors, error) ||
+        !(storage->shards = gc_owner_array(model, 1, sizeof *storage->shards, error)) ||
         !(storage->meanings = gc_owner_array(model, n_meanings, sizeof *storage->meanings, error)))
         return false;
     for (; storage->n_meanings < n_meanings; storage->n_meanings++)

@@ -48,7 +48,7 @@ static const char *explain(const uint8_t *bytes, const uint8_t *text, const uint
 
 gc_content gc_sniff(gc_source *source, gc_error *error) {
     if (!gc_source_fill(source, SNIFFED_BYTES, error))
-        return GC_CONTENT_OTHER;
+        return GC_CONTENT_UNREAD;
     if (gc_source_buffered(source) == 0) {
         gc_error_set(error, "the file is empty; download it again");
         return GC_CONTENT_OTHER;

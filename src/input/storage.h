@@ -35,9 +35,9 @@ typedef struct gc_storage {
     gc_tensor_census *stored; /* a snapshot's figures; a tensor's `offset` is its index here */
 } gc_storage;
 
-typedef enum gc_content { GC_CONTENT_GGUF, GC_CONTENT_JSON, GC_CONTENT_OTHER } gc_content;
+typedef enum gc_content { GC_CONTENT_GGUF, GC_CONTENT_JSON, GC_CONTENT_OTHER, GC_CONTENT_UNREAD } gc_content;
 
-/* sniff.c: by the first bytes, which stay unread. For GC_CONTENT_OTHER, `error` says what the input is. */
+/* sniff.c: by the first bytes, which stay unread. For the last two, `error` says what is wrong. */
 gc_content gc_sniff(gc_source *source, gc_error *error);
 
 /* header.c: appends the shard's tensors to the model, and takes from it any metadata not yet known. */

@@ -35,26 +35,26 @@ typedef struct survey {
 } survey;
 
 /* Tools that sort a snapshot's keys leave "format" before or after its tensors, so it is near one end. */
-static bool looks_like_snapshot(gc_source *source) {
+static bool may_be_snapshot(gc_source *source) {
     char text[SNAPSHOT_SNIFF_BYTES + 1];
     size_t n_bytes = gc_min(source->size, SNAPSHOT_SNIFF_BYTES);
     gc_error ignored;
     text[n_bytes] = '\0';
     for (size_t end = 0; end < 2; end++)
-        if (gc_source_read(source, end * (source->size - n_bytes), text, n_bytes, &ignored) &&
+        if (!gc_source_read(source, end * (source->size - n_bytes), text, n_bytes, &ignored) ||
             strstr(text, "\"" GC_SNAPSHOT_FORMAT "\""))
             return true;
     return false;
 }
 
-/* A file that cannot be opened may be a model, and so gets its error. */
-static bool looks_like_model(const char *path) {
+/* A file that cannot be read may be a model, and so gets its error. */
+static bool may_be_model(const char *path) {
     gc_source source;
     gc_error ignored;
-    gc_content content = gc_source_open(&source, path, &ignored) ? gc_sniff(&source, &ignored) : GC_CONTENT_GGUF;
-    bool is_model = content == GC_CONTENT_GGUF || (content == GC_CONTENT_JSON && looks_like_snapshot(&source));
+    gc_content content = gc_source_open(&source, path, &ignored) ? gc_sniff(&source, &ignored) : GC_CONTENT_UNREAD;
+    bool may_be = content == GC_CONTENT_JSON ? may_be_snapshot(&source) : content != GC_CONTENT_OTHER;
     gc_source_close(&source);
-    return is_model;
+    return may_be;
 }
 
 static const char *keep(survey *s, const char *text) {
@@ -111,7 +111,7 @@ static void free_entry(const gc_zoo_entry *entry) {
 
 static void pay_visit(survey *s, visit *v) {
     const gc_candidate *candidate = v->candidate;
-    if (!(v->is_model = candidate->is_demanded || looks_like_model(candidate->path)))
+    if (!(v->is_model = candidate->is_demanded || may_be_model(candidate->path)))
         return;
     gc_error error;
     gc_model *model = gc_model_open(candidate->path, &s->options->open, &error);
