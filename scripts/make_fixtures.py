@@ -36,7 +36,9 @@ def position_keys(count: int) -> Words:
 def awkward_bytes(count: int) -> NDArray[np.uint8]:
     """The stream that fill_awkwardly in tests/support/random.h gives from the seed 0."""
     draws = mix(position_keys(count))
-    special = np.array([0x00, 0x00, 0x00, 0x80, 0x7C, 0xFC, 0x7F, 0xFF], np.uint8)[draws >> np.uint64(16) & np.uint64(7)]
+    special = np.array([0x00, 0x00, 0x00, 0x80, 0x7C, 0xFC, 0x7F, 0xFF], np.uint8)[
+        draws >> np.uint64(16) & np.uint64(7)
+    ]
     return np.where(draws >> np.uint64(8) & np.uint64(3) == 0, special, draws.astype(np.uint8))
 
 
@@ -107,7 +109,7 @@ def snapshot_line(name: str, weights: Floats) -> str:
     sums = [np.where(hashes >> np.uint64(k) & np.uint64(1), -runs, runs).sum() for k in range(8)]
     counts = [int(np.count_nonzero(np.sign(weights) == sign)) for sign in (-1, 0, 1)]
     of_type = "F16" if name.startswith("token") else "I2_S" if weights.ndim == 2 else "F32"
-    start = {"name": name, "type": of_type, "shape": weights.shape[::-1]}
+    start: dict[str, object] = {"name": name, "type": of_type, "shape": weights.shape[::-1]}
     start |= {"neg": counts[0], "zero": counts[1], "pos": counts[2], "invalid": 0, "digest": f"{digest:016x}"}
     sketch = ", ".join(f"{value / np.linalg.norm(runs):.5f}" for value in sums)
     codes = [*counts, 0] if of_type == "I2_S" else []

@@ -35,9 +35,12 @@ def simulate(path: str, scheme: str, n_terms: int) -> Iterator[tuple[str, list[f
             total = total + round_once(weights - total, scheme)
         neg, pos = int(np.count_nonzero(first < 0)), int(np.count_nonzero(first > 0))
         a, b = weights.ravel().astype(np.float64), total.ravel().astype(np.float64)
-        aa, bb, ab = a @ a, b @ b, a @ b
+        aa, bb, ab = float(a @ a), float(b @ b), float(a @ b)
         squares = aa + bb - 2 * ab
-        yield tensor.name, [neg, a.size - neg - pos, pos, squares / a.size, (squares / aa) ** 0.5, ab / (aa * bb) ** 0.5]
+        yield (
+            tensor.name,
+            [neg, a.size - neg - pos, pos, squares / a.size, (squares / aa) ** 0.5, ab / (aa * bb) ** 0.5],
+        )
 
 
 if __name__ == "__main__":

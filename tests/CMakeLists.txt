@@ -28,6 +28,8 @@ function(add_launcher target)
 endfunction()
 add_launcher(gguf-census)
 
+add_executable(count_zeros EXCLUDE_FROM_ALL system/count_zeros.c) # for the linter; install.sh builds it
+
 add_library(harness OBJECT support/harness.c)
 target_include_directories(harness SYSTEM PUBLIC ${CMOCKA_INCLUDE})
 target_link_libraries(harness PUBLIC synthetic ${CMOCKA_LIBRARY})
@@ -42,6 +44,10 @@ if(NOT APPLE) # whose linker has no --wrap
     LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=read,--wrap=pread,--wrap=mmap,--wrap=fsync)
   add_launcher(faulty-census)
   list(APPEND subjects faults)
+endif()
+set(GC_TEST_SUBJECTS "" CACHE STRING "Which of the test programs to build; by default all")
+if(GC_TEST_SUBJECTS)
+  set(subjects ${GC_TEST_SUBJECTS})
 endif()
 foreach(subject ${subjects})
   add_executable(test_${subject} test_${subject}.c)

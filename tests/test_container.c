@@ -177,6 +177,10 @@ TEST(overlaps_repeated_names_and_impossible_shapes) {
     t->shape[0] = t->shape[1] = UINT64_C(1) << 40;
     save(m, "m.gguf");
     assert_damaged("more weights than any file can hold");
+    t->shape[0] = 0;
+    t->shape[1] = UINT64_MAX;
+    save(m, "m.gguf");
+    assert_damaged("more weights than any file can hold");
     t->shape[0] = t->shape[1] = 32;
     t->name = "blk.1.attn_q.weight";
     save(m, "m.gguf");

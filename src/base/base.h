@@ -8,6 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && sizeof(size_t) == 8,
+               "needs a 64-bit little-endian machine");
+
 #define GC_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define GC_PRINTF(format_index, first_index) __attribute__((format(printf, format_index, first_index)))
 

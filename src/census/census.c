@@ -108,25 +108,27 @@ static bool copy_stored(gc_census *census, const gc_census_options *options, gc_
     return true;
 }
 
+static bool fill_census(gc_engine *engine, gc_model *model, counter *c, gc_error *error) {
+    gc_census *census = c->census;
+    if (!(census->tensors = gc_owner_array(census, model->n_tensors, sizeof *census->tensors, error)))
+        return false;
+    census->model = model;
+    for (size_t i = 0; i < model->n_tensors; i++)
+        if (model->tensors[i].selected)
+            census->tensors[census->n_tensors++].tensor = &model->tensors[i];
+    bool ok = model->is_snapshot ? copy_stored(census, &c->options, error) : count_weights(engine, model, c, error);
+    for (size_t i = 0; i < census->n_tensors; i++)
+        gc_counts_add(&census->total, &census->tensors[i].total.counts);
+    return ok;
+}
+
 gc_census *gc_census_take(gc_engine *engine, gc_model *model, const gc_census_options *options, gc_error *error) {
     counter c = {.census = gc_owner_new(sizeof *c.census, error),
                  .options = options ? *options : (gc_census_options){0}};
-    gc_census *census = c.census;
-    bool ok = census && (census->tensors = gc_owner_array(census, model->n_tensors, sizeof *census->tensors, error));
-    if (ok) {
-        census->model = model;
-        for (size_t i = 0; i < model->n_tensors; i++)
-            if (model->tensors[i].selected)
-                census->tensors[census->n_tensors++].tensor = &model->tensors[i];
-        ok = model->is_snapshot ? copy_stored(census, &c.options, error) : count_weights(engine, model, &c, error);
-    }
-    if (!ok) {
-        gc_census_free(census);
-        return NULL;
-    }
-    for (size_t i = 0; i < census->n_tensors; i++)
-        gc_counts_add(&census->total, &census->tensors[i].total.counts);
-    return census;
+    if (c.census && fill_census(engine, model, &c, error))
+        return c.census;
+    gc_census_free(c.census);
+    return NULL;
 }
 
 void gc_census_free(gc_census *census) {

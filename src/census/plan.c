@@ -13,14 +13,10 @@ static int compare_second_sides(const void *a, const void *b) {
     return gc_compare_offsets(((const gc_scan_item *)a)->tensors[1], ((const gc_scan_item *)b)->tensors[1]);
 }
 
-static uint64_t least_common_multiple(uint64_t a, uint64_t b) {
-    uint64_t divisor = a;
-    for (uint64_t other = b; other;) {
-        uint64_t rest = divisor % other;
-        divisor = other;
-        other = rest;
-    }
-    return a / divisor * b;
+static uint64_t least_common_multiple(uint64_t any, uint64_t power_of_two) {
+    while (any & (power_of_two - 1))
+        any *= 2;
+    return any;
 }
 
 static bool holds_rows(const gc_scan *scan, const gc_tensor *tensor) {
@@ -32,16 +28,16 @@ static void start_item(gc_plan *plan, const gc_scan_item *item) {
     plan->next = (gc_piece){.item = item, .expert = GC_NONE};
     if (gc_plan_is_done(plan))
         return;
-    uint64_t grain = scan->whole_runs ? GC_RUN : 1, target = UINT64_MAX;
+    uint64_t block = scan->whole_runs ? GC_RUN : 1, row = 1, target = UINT64_MAX;
     for (size_t side = 0; side < plan->n_sides; side++) {
         const gc_tensor *tensor = item->tensors[side];
         const gc_type *type = tensor->label.type;
-        grain = least_common_multiple(grain, type->block_weights);
-        grain = holds_rows(scan, tensor) ? least_common_multiple(grain, tensor->shape[0]) : grain;
+        block = gc_max(block, type->block_weights);
+        row = holds_rows(scan, tensor) ? tensor->shape[0] : row;
         target = gc_min(target, (uint64_t)GC_PIECE_BYTES * type->block_weights / type->block_bytes);
         plan->next.spans[side] = (gc_span){plan->kernels, type, .row_weights = tensor->shape[0], .scale = 1};
     }
-    uint64_t step = GC_BATCH % grain == 0 ? GC_BATCH : grain;
+    uint64_t grain = least_common_multiple(row, block), step = GC_BATCH % grain == 0 ? GC_BATCH : grain;
     plan->piece_weights = gc_max(target / step, 1) * step;
 
     uint64_t n_weights = item->tensors[0]->n_weights,

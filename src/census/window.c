@@ -39,8 +39,8 @@ static bool map(gc_window *window, const gc_source *source, uint64_t start, size
         return false;
 
 #ifdef MADV_HUGEPAGE
-    madvise(mapping, length,
-            MADV_HUGEPAGE); /* a hint: what is not cached yet is then read, and kept, in large pieces */
+    /* A hint: what is not cached yet is then read, and kept, in large pieces. */
+    madvise(mapping, length, MADV_HUGEPAGE);
 #endif
     window->mapping = mapping;
     window->mapped_bytes = length;

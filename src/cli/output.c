@@ -105,9 +105,10 @@ bool check_output(const request *r) {
     if (!path)
         return true;
     bool exists = stat(path, &status) == 0;
-    if (exists && S_ISREG(status.st_mode) && is_gguf(path))
-        return complain(path, "this is a model, perhaps an input, and will not be overwritten; give -o another name"),
-               false;
+    if (exists && S_ISREG(status.st_mode) && is_gguf(path)) {
+        complain(path, "this is a model, perhaps an input, and will not be overwritten; give -o another name");
+        return false;
+    }
     const char *folder = checked(gc_arena_format(r->arena, "%.*s.", (int)(gc_base_name(path) - path), path));
     return access(exists ? path : folder, W_OK) == 0 || (fail_writing(path), false);
 }

@@ -108,8 +108,10 @@ static void add_section(const request *r, document *d, const gc_census *census, 
     if (totals->n_rows > 0) {
         const gc_row *total = totals->rows;
         const char *types = type_names(d, total, ", ");
-        const char *heading =
-            classes ? document_format(d, "%s (%s)", key_text(d, GC_BY_CLASS, &total->label), types) : NULL;
+        const char *heading = !classes ? NULL
+                              : classes == 1U << GC_UNKNOWN
+                                  ? "unknown types"
+                                  : document_format(d, "%s (%s)", key_text(d, GC_BY_CLASS, &total->label), types);
         bool heads_column = heading && keys.count <= 1 && strlen(heading) <= 24;
         section s = {add_table(d, TABLE_SECTION, heads_column ? NULL : heading), keys, &census->total};
         for (size_t i = 0; keys.count > 0 && i < rows->n_rows; i++)

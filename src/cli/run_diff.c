@@ -60,9 +60,8 @@ static bool is_tolerant(const request *r) {
 
 static void add_verdict(const request *r, document *d, const gc_diff *diff, exit_status status) {
     size_t n_signs_changed = 0;
-    for (size_t i = 0; i < diff->n_tensors; i++) {
+    for (size_t i = 0; i < diff->n_tensors; i++)
         n_signs_changed += diff->tensors[i].signs_changed;
-    }
     const char *all = document_format(d, "%s tensor%s", GC_COMMAS(diff->n_tensors), gc_plural(diff->n_tensors)), *text;
     if (status == EXIT_TROUBLE)
         text = document_format(d, "INCOMPLETE: %s of %s cannot be compared, or differ", GC_COMMAS(diff->n_differences),

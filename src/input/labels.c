@@ -118,9 +118,7 @@ static void rename_hugging_face_role(char *role) {
             continue;
         const char *rest = role + strlen(theirs);
         if (*rest == '\0' || *rest == '.') {
-            size_t length = strlen(ours);
-            memmove(role + length, rest, strlen(rest) + 1);
-            memcpy(role, ours, length);
+            memmove(stpcpy(role, ours), rest, strlen(rest) + 1);
             return;
         }
     }

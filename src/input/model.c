@@ -17,14 +17,15 @@ gc_tensor *gc_add_tensor(gc_model *model, const char *name, gc_error *error) {
 }
 
 bool gc_complete_shape(gc_tensor *tensor, gc_error *error) {
-    bool is_empty = false, overflows = false;
+    bool is_empty = false, overflows = false, is_absurd = false;
     tensor->n_weights = 1;
     for (size_t i = 0; i < GC_MAX_DIMS; i++) {
         tensor->shape[i] = i < tensor->n_dims ? tensor->shape[i] : 1;
         is_empty |= tensor->shape[i] == 0;
+        is_absurd |= tensor->shape[i] > INT64_MAX / 2; /* even beside a 0 */
         overflows |= __builtin_mul_overflow(tensor->n_weights, tensor->shape[i], &tensor->n_weights);
     }
-    return is_empty || (!overflows && tensor->n_weights <= INT64_MAX) ||
+    return (!is_absurd && (is_empty || (!overflows && tensor->n_weights <= INT64_MAX))) ||
            gc_fail(error, "damaged: the dimensions of tensor %.200s make more weights than any file can hold",
                    tensor->label.name);
 }

@@ -182,8 +182,10 @@ static void read_tensor(gc_json *json, gc_model *model) {
     gc_tensor *tensor = codes && gc_grow(&model->storage->stored, index, sizeof(gc_tensor_census), &ignored)
                             ? gc_add_tensor(model, e.tensor.label.name, &ignored)
                             : NULL;
-    if (!check_memory(json, tensor))
+    if (!tensor) {
+        check_memory(json, false);
         return;
+    }
     tensor->label.type = e.tensor.label.type;
     e.tensor.label = tensor->label;
     e.tensor.offset = index;

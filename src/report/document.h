@@ -95,21 +95,21 @@ void document_start(document *d);
 void document_free(document *d);
 
 block *add_title(document *d, const char *text);
-block *add_text(document *d, tone tone, const char *format, ...) GC_PRINTF(3, 4);
+block *add_text(document *d, tone text_tone, const char *format, ...) GC_PRINTF(3, 4);
 table *add_table(document *d, table_kind kind, const char *caption);
 
 /* Start a row, then put its cells in order. The first row's names make the columns, and stay if it is dropped. */
 row *add_row(table *t);
 void drop_row(table *t);
-cell *put_empty(table *t, const char *column);
-cell *put_text(table *t, const char *column, const char *text); /* copies it; "" and NULL are empty */
-cell *put_count(table *t, const char *column, uint64_t count);
-cell *put_integer(table *t, const char *column, int64_t integer);
-cell *put_real(table *t, const char *column, cell_kind kind, double real); /* NaN and infinity are empty */
+cell *put_empty(table *t, const char *name);
+cell *put_text(table *t, const char *name, const char *text); /* copies it; "" and NULL are empty */
+cell *put_count(table *t, const char *name, uint64_t count);
+cell *put_integer(table *t, const char *name, int64_t integer);
+cell *put_real(table *t, const char *name, cell_kind kind, double real); /* NaN and infinity are empty */
 cell *put_signs(table *t, const gc_counts *counts);
 void mark_optional(table *t); /* the column just put */
 
 /* Stable, with empty cells last. False if there is no such column. */
-bool sort_rows(table *t, const char *column, bool descending);
+bool sort_rows(table *t, const char *name, bool descending);
 
 #endif

@@ -204,8 +204,13 @@ static void write_line(screen *s, const table *t, const row *r, const shown *col
 static void write_lines(screen *s, const table *t, const shown *columns) {
     const range ranges[2] = {range_of(t, CELL_METER), range_of(t, CELL_HEAT)};
     write_line(s, t, NULL, columns, ranges);
-    for (size_t i = 0; i < t->n_rows; i++)
-        write_line(s, t, &t->rows[i], columns, ranges);
+    for (size_t i = 0; i < t->n_rows; i++) {
+        bool has_content = t->kind != TABLE_HEAT_MAP; /* a band of a map leaves out the rows that it has nothing of */
+        for (size_t at = 1; !has_content && at < t->n_columns; at++)
+            has_content = columns[at].width && t->rows[i].cells[at].kind != CELL_EMPTY;
+        if (has_content)
+            write_line(s, t, &t->rows[i], columns, ranges);
+    }
 }
 
 /* A map wider than the screen comes in bands, each with the labels again. */

@@ -88,8 +88,9 @@ static weight plain_integer(site s) {
 /* Ternary and binary */
 
 int base_3_digit(unsigned byte, size_t digit) {
-    static const unsigned powers[5] = {1, 3, 9, 27, 81};
-    return (int)(byte * powers[digit] % 256 * 3 / 256);
+    while (digit-- > 0)
+        byte *= 3;
+    return (int)(byte % 256 * 3 / 256);
 }
 
 /* Three stretches of bytes, each of which gives its first digits, then its second. */

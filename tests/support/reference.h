@@ -27,7 +27,7 @@ typedef struct place {
 } place;
 
 /* For the 2-bit and base-3 types. */
-place place_of_code(const gc_type *type, size_t index);
+place place_of_code(const gc_type *type, size_t e);
 int base_3_digit(unsigned byte, size_t digit);
 
 /* The four levels of each nibble of STQ1_0, as "-", "0" and "+". */
