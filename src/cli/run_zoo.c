@@ -81,7 +81,7 @@ static void add_overview(document *d, const gallery *g) {
         const gc_counts *counts = &total->sum.counts;
         const gc_type_sum *main_type = total->types;
         for (size_t k = 1; k < total->n_types; k++)
-            if (gc_counts_weights(&total->types[k].sum.counts) > gc_counts_weights(&main_type->sum.counts))
+            if (total->types[k].sum.n_tensors > main_type->sum.n_tensors) /* by weights, an embedding could win */
                 main_type = &total->types[k];
         add_row(t);
         put_text(t, "model", g->labels[i]);

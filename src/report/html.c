@@ -3,38 +3,45 @@
 #include "report/writers.h"
 
 #include <math.h>
+#include <string.h>
 
 static const char *const style[] = {
     "*{box-sizing:border-box;print-color-adjust:exact;-webkit-print-color-adjust:exact}",
-    "body{font:15px/1.45 system-ui,sans-serif;color:#1b1f24;background:#fff;max-width:64rem;margin:2rem auto;padding:0 "
-    "1rem}",
+    "body{font:15px/1.45 system-ui,sans-serif;color:#1b1f24;background:#fff}",
+    "body{max-width:64rem;margin:2rem auto;padding:0 1rem}i{font-style:normal}",
     "h1{font-size:1.3rem;margin:2.2rem 0 .4rem}h1,p,figcaption{overflow-wrap:anywhere}p{margin:.35rem 0}",
     "figure{margin:1.5rem 0 .6rem}figcaption{font-weight:600;margin-bottom:.4rem}.scroll{overflow-x:auto}",
     "table{border-collapse:collapse;font-variant-numeric:tabular-nums;width:100%}",
     "th,td{padding:.22rem .6rem;text-align:right;white-space:nowrap}.text{text-align:left}",
     "th{border-bottom:1.5px solid #1b1f24;font-weight:600}td{border-bottom:1px solid #e6e8eb}",
-    ".section .text:first-child{width:30%}.section th{width:9%}.list td{vertical-align:top}",
+    ".section .text:first-child{width:26%}.section th{width:9%}.section .optional+th{width:14%}",
+    ".list td{vertical-align:top}",
     ".list td:last-child{white-space:normal;min-width:16rem}.total td{font-weight:600;border-top:1px solid #1b1f24}",
     ".quiet{color:#57606a;font-size:.92em}.strong,.good,.bad{font-weight:600}",
     ".good{color:#00694d}.warning{color:#8a5a00}.bad{color:#b3400a}",
     "table th.picture,td.picture{width:26%;min-width:6rem;text-align:left}.bar{display:flex;height:.85rem}",
     ".neg{background:#e08214}.zero{background:#d4d7db}.pos,.meter{background:#2166ac}",
     ".key{font-weight:400;font-size:.85em}.key i{display:inline-block;width:.7em;height:.7em;margin:0 .3em 0 .7em}",
-    ".key i:first-child{margin-left:0}.heat{width:auto}.heat th,.heat td{font-size:.78em;padding:.25rem "
-    ".3rem;border:1px solid #fff}",
+    ".key i:first-child{margin-left:0}.heat{width:auto}",
+    ".heat th,.heat td{font-size:.78em;padding:.25rem .3rem;border:1px solid #fff;vertical-align:bottom}",
+    ".heat.upright th:not(.text) span{writing-mode:vertical-rl;transform:rotate(180deg)}",
     ".heat th:not(.text),.heat td:not(.text){text-align:center}.heat .text{font-size:.9em;padding-right:.7rem}",
     ".heat.dense th:not(.text),.heat.dense td:not(.text){font-size:.66em;padding:.3rem .12rem}",
-    ".ramp{display:inline-block;width:9rem;height:.7em;margin:0 "
-    ".5em;background:linear-gradient(90deg,#f4f8e0,#6fc0c0,#1b3a86)}",
+    ".ramp{display:inline-block;width:9rem;height:.7em;margin:0 .5em}",
+    ".ramp{background:linear-gradient(90deg,#f4f8e0,#6fc0c0,#1b3a86)}",
     ".histogram{display:inline-block;vertical-align:top;width:19rem;max-width:100%;margin-right:1.4rem}",
     ".histogram figcaption{font-size:.9em}.bins{display:flex;height:7rem;margin:1.3rem 0}",
     ".bins div{flex:1;min-width:0;position:relative;display:flex;align-items:flex-end;border-bottom:1px solid #1b1f24}",
     ".bins i{flex:1;margin:0 8%;position:relative;min-width:0}",
-    ".bins b,.bins "
-    "small{position:absolute;left:50%;transform:translateX(-50%);font-size:.72em;font-weight:400;white-space:nowrap}",
+    ".bins b,.bins small{position:absolute;left:50%;transform:translateX(-50%)}",
+    ".bins b,.bins small{font-size:.72em;font-weight:400;white-space:nowrap}",
     ".bins b{bottom:100%}.bins small{top:100%;margin-top:.15rem;color:#57606a}",
-    "@media(max-width:40rem){body{font-size:13px;margin:1rem auto}th,td{padding:.2rem .3rem}.optional{display:none}",
-    "table th.picture,td.picture{min-width:3.5rem}th.picture .key{display:none}}",
+    /* On a phone a bar goes under its row, and an item of a list becomes a paragraph. */
+    "@media(max-width:40rem){body{font-size:13px;margin:1rem auto;padding:0 .6rem}h1{font-size:1.1rem;margin-top:1rem}",
+    "table{font-size:11px}th,td{padding:.3rem .2rem}.optional,th.picture{display:none}tr{position:relative}",
+    "table td.picture{position:absolute;left:0;bottom:0;width:100%;padding:0;border:0}.bar{height:3px}",
+    ".list th{display:none}.list tr{display:block;margin-bottom:.6rem}",
+    ".list td{display:inline;border:0;white-space:normal;font-size:13px}.list td:last-child{display:block}}",
 };
 
 static const char *const tone_classes[] = {"", "quiet", "strong", "good", "warning", "bad"};
@@ -86,12 +93,16 @@ static void write_table(document *d, const table *t, FILE *out) {
     static const char *const classes[] = {"", "section", "list", "heat", ""};
     const range ranges[2] = {range_of(t, CELL_METER), range_of(t, CELL_HEAT)};
     cell_kind *kinds = document_alloc(d, t->n_columns, sizeof *kinds);
-    fprintf(out, "<div class=\"scroll\"><table class=\"%s%s\">\n<tr>", classes[t->kind],
-            t->n_columns > 24 ? " dense" : "");
+    size_t header_bytes = 0;
+    for (size_t at = 0; at < t->n_columns; at++)
+        header_bytes += strlen(t->columns[at].name);
+    fprintf(out, "<div class=\"scroll\"><table class=\"%s%s%s\">\n<tr>", classes[t->kind],
+            t->n_columns > 24 ? " dense" : "", header_bytes > gc_max(80, 4 * t->n_columns) ? " upright" : "");
     for (size_t at = 0; at < t->n_columns; at++) {
         open_cell(out, "th", &t->columns[at], kinds[at] = column_kind(t, at), TONE_PLAIN);
-        fputc('>', out);
+        fputs("><span>", out);
         write_escaped(out, printable(d, t->columns[at].name));
+        fputs("</span>", out);
         if (kinds[at] == CELL_SIGNS)
             fputs(
                 "<span class=\"key\"><i class=\"neg\"></i>neg<i class=\"zero\"></i>zero<i class=\"pos\"></i>pos</span>",
