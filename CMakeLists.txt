@@ -64,8 +64,8 @@ add_kernels(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set(avx2_flags -mavx2 -mbmi -mbmi2 -mf16c -mfma -mpopcnt)
   add_kernels(avx2 ${avx2_flags})
-  add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vpopcntdq
-              -mprefer-vector-width=512)
+  add_kernels(avx512 ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2
+              -mavx512vpopcntdq -mprefer-vector-width=512)
   target_compile_definitions(gguf_census PRIVATE GC_HAS_X86_KERNELS)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   add_kernels(neon)

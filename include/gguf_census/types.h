@@ -53,6 +53,7 @@ typedef enum gc_packing {
     GC_PACKING_BASE_3,          /* the last digit of a block's tail bytes is filler */
     GC_PACKING_BASE_3_REVERSED, /* the first is */
     GC_PACKING_3_OF_4,
+    GC_PACKING_TRIT_BOOK, /* entries of the IQ1 codebook */
 } gc_packing;
 
 typedef struct gc_type {

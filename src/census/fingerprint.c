@@ -6,16 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void sum_float_runs(const gc_span *span, uint64_t first, const gc_batch *batch, double *run_sums) {
-    _Alignas(64) float floats[GC_FLOAT_BATCH + GC_FLOAT_SLACK];
-    for (size_t at = 0; at < batch->n_weights; at += GC_FLOAT_BATCH) {
-        size_t length = gc_min(GC_FLOAT_BATCH, batch->n_weights - at);
-        gc_span_floats(span, first + at, length, floats);
-        gc_replace_invalid(batch, at, length, 0, floats);
-        span->kernels->float_run_sums(floats, gc_divide_up(length, GC_RUN), run_sums + at / GC_RUN);
-    }
-}
-
 void gc_fingerprint_span(const gc_span *span, uint64_t first, gc_fingerprint_sums *sums, gc_counts *counts,
                          uint64_t *codes) {
     const gc_kernels *kernels = span->kernels;
@@ -28,10 +18,7 @@ void gc_fingerprint_span(const gc_span *span, uint64_t first, gc_fingerprint_sum
         if (codes)
             gc_span_codes(span, at, &batch, codes);
         sums->digest += kernels->digest(&batch.planes, batch.n_words, (first + at) / GC_WORD);
-        if (batch.is_unit)
-            kernels->unit_run_sums(&batch.planes, batch.n_words, run_sums);
-        else
-            sum_float_runs(span, at, &batch, run_sums);
+        gc_span_run_sums(span, at, &batch, run_sums);
         kernels->sketch(run_sums, gc_divide_up(batch.n_weights, GC_RUN), (first + at) / GC_RUN, lanes);
     }
     for (size_t k = 0; k < GC_MAGNITUDE_SUMS; k++)

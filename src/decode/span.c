@@ -129,10 +129,9 @@ void gc_span_batch(const gc_span *span, uint64_t first, gc_batch *batch) {
             layout_of(span)->planes(part.bytes, part.n_runs, part.scale, &batch->planes, part.at / GC_WORD);
     clear_padding(batch);
 
-    gc_scales scales =
+    batch->scales =
         type->form == GC_FORM_PLAIN ? GC_SCALES_POSITIVE : span->kernels->apply_scales(&batch->planes, batch->n_words);
-    bool exact = scales != GC_SCALES_UNSAFE && !(batch->uses_code_3 && type->last_code_invalid);
-    batch->scales_positive = scales == GC_SCALES_POSITIVE;
+    bool exact = batch->scales != GC_SCALES_UNSAFE && !(batch->uses_code_3 && type->last_code_invalid);
     if (!exact)
         signs_from_floats(span, first, batch);
     batch->is_unit = exact && !batch->uses_code_3 && gc_class_is_low_bit(type->type_class);
@@ -151,10 +150,17 @@ gc_counts gc_counts_of_codes(const gc_type *type, const uint64_t *codes, float s
     return counts;
 }
 
-/* Adds the codes of weights that start and end with a block, and returns whether all their scales were ordinary. */
-static bool count_packed(const gc_span *span, uint64_t first, uint64_t n_weights, uint64_t *codes) {
+static void add_packed(gc_packed_counts *sum, const gc_packed_counts *more) {
+    for (size_t bin = 0; bin < GC_LENGTH(sum->codes); bin++)
+        sum->codes[bin] += more->codes[bin];
+    sum->n_zeros_shifted_down += more->n_zeros_shifted_down;
+    sum->scales_ordinary &= more->scales_ordinary;
+}
+
+/* Of weights that start and end with a block. Their codes are also added to `codes` unless that is NULL. */
+static gc_packed_counts count_packed(const gc_span *span, uint64_t first, uint64_t n_weights, uint64_t *codes) {
     const gc_type *type = span->type;
-    bool ordinary = true;
+    gc_packed_counts sum = {.scales_ordinary = true};
     for (uint64_t end = first + n_weights, length; first < end; first += length) {
         uint64_t column = type->row_prefix_bytes ? first % span->row_weights : 0, n_rows = 1;
         length = end - first;
@@ -167,15 +173,16 @@ static bool count_packed(const gc_span *span, uint64_t first, uint64_t n_weights
         gc_packed_counts found;
         layout_of(span)->count_packed(bytes - (column ? type->row_prefix_bytes : 0), n_rows,
                                       length / n_rows / type->block_weights, &found);
-        ordinary &= found.scales_ordinary && column == 0;
-        for (size_t bin = 0; bin < type->n_codes; bin++)
-            codes[bin] += found.codes[bin];
+        found.scales_ordinary &= column == 0;
+        add_packed(&sum, &found);
     }
-    return ordinary;
+    for (size_t bin = 0; codes && bin < type->n_codes; bin++)
+        codes[bin] += sum.codes[bin];
+    return sum;
 }
 
 void gc_span_codes(const gc_span *span, uint64_t first, const gc_batch *batch, uint64_t *codes) {
-    if (batch->is_unit && batch->scales_positive) {
+    if (batch->is_unit && batch->scales == GC_SCALES_POSITIVE) {
         codes[0] += batch->counts.neg;
         codes[1] += batch->counts.zero;
         codes[span->type->type_class == GC_BINARY ? 1 : 2] += batch->counts.pos;
@@ -188,6 +195,26 @@ void gc_span_codes(const gc_span *span, uint64_t first, const gc_batch *batch, u
             layout_of(span)->codes(part.bytes, part.n_runs, bins + part.at);
         span->kernels->histogram(bins, batch->n_weights, span->type->n_codes, codes);
     }
+}
+
+static void sum_float_runs(const gc_span *span, uint64_t first, const gc_batch *batch, double *sums) {
+    _Alignas(64) float floats[GC_FLOAT_BATCH + GC_FLOAT_SLACK];
+    for (size_t at = 0; at < batch->n_weights; at += GC_FLOAT_BATCH) {
+        size_t length = gc_min(GC_FLOAT_BATCH, batch->n_weights - at);
+        gc_span_floats(span, first + at, length, floats);
+        gc_replace_invalid(batch, at, length, 0, floats);
+        span->kernels->float_run_sums(floats, gc_divide_up(length, GC_RUN), sums + at / GC_RUN);
+    }
+}
+
+void gc_span_run_sums(const gc_span *span, uint64_t first, const gc_batch *batch, double *sums) {
+    if (batch->is_unit)
+        span->kernels->unit_run_sums(&batch->planes, batch->n_words, sums);
+    else if (gc_has_unrounded_weights(span->type) && batch->scales != GC_SCALES_UNSAFE &&
+             batch->n_weights % GC_RUN == 0)
+        layout_of(span)->run_sums(span->bytes + block_bytes_before(span->type, first), batch->n_weights / GC_RUN, sums);
+    else
+        sum_float_runs(span, first, batch, sums);
 }
 
 static void count_by_planes(const gc_span *span, gc_counts *counts, uint64_t *codes) {
@@ -203,23 +230,22 @@ static void count_by_planes(const gc_span *span, gc_counts *counts, uint64_t *co
 static void count_by_codes(const gc_span *span, gc_counts *counts, uint64_t *codes) {
     const gc_type *type = span->type;
     uint64_t step = type->row_prefix_bytes ? gc_round_up(PACKED_BATCH, span->row_weights) : PACKED_BATCH;
-    uint64_t ordinary_codes[4] = {0};
+    gc_packed_counts ordinary = {0};
     for (uint64_t first = 0; first < span->n_weights; first += step) {
         gc_span part = *span;
         part.bytes += gc_bytes_before(type, span->row_weights, first);
         part.n_weights = gc_min(step, span->n_weights - first);
-        uint64_t found[4] = {0};
-        bool ordinary = count_packed(&part, 0, part.n_weights, found);
-        if (!ordinary)
+        gc_packed_counts found = count_packed(&part, 0, part.n_weights, codes);
+        if (found.scales_ordinary)
+            add_packed(&ordinary, &found);
+        else
             count_by_planes(&part, counts, NULL);
-        for (size_t bin = 0; bin < type->n_codes; bin++) {
-            ordinary_codes[bin] += ordinary ? found[bin] : 0;
-            if (codes)
-                codes[bin] += found[bin];
-        }
     }
-    gc_counts ordinary = gc_counts_of_codes(type, ordinary_codes, span->scale);
-    gc_counts_add(counts, &ordinary);
+    gc_counts signs = gc_counts_of_codes(type, ordinary.codes, span->scale);
+    if (type->form == GC_FORM_SHIFTED)
+        signs = (gc_counts){.neg = signs.neg + ordinary.n_zeros_shifted_down,
+                            .pos = signs.pos + signs.zero - ordinary.n_zeros_shifted_down};
+    gc_counts_add(counts, &signs);
 }
 
 void gc_span_count(const gc_span *span, gc_counts *counts, uint64_t *codes) {

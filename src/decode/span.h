@@ -30,8 +30,8 @@ typedef struct gc_batch {
     gc_planes planes;
     size_t n_weights, n_words;
     gc_counts counts;
-    bool is_unit; /* every weight is 0, or plus or minus the scale of its word */
-    bool scales_positive;
+    gc_scales scales;
+    bool is_unit;     /* every weight is 0, or plus or minus the scale of its word */
     bool uses_code_3; /* in a ternary type */
 } gc_batch;
 
@@ -43,6 +43,9 @@ void gc_batch_recount(const gc_kernels *kernels, gc_batch *batch);
 
 /* Adds the codes of the weights that `batch` was just made from. */
 void gc_span_codes(const gc_span *span, uint64_t first, const gc_batch *batch, uint64_t *codes);
+
+/* The sum of |w| over each run of those weights, less the invalid ones. */
+void gc_span_run_sums(const gc_span *span, uint64_t first, const gc_batch *batch, double *sums);
 
 /* Any weights of the span. `floats` needs GC_FLOAT_SLACK to spare, and is filled up with zeros to a whole run. */
 void gc_span_floats(const gc_span *span, uint64_t first, size_t n_weights, float *floats);

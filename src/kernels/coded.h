@@ -114,6 +114,33 @@ INLINE void coded_floats(const gc_type *type, unpack_function *unpack, const uin
     }
 }
 
+INLINE vec each_f32_twice_of(const float floats[8]) {
+    static const uint32_t picks[16] = {0x03020100, 0x03020100, 0x07060504, 0x07060504, 0x0B0A0908, 0x0B0A0908,
+                                       0x0F0E0D0C, 0x0F0E0D0C, 0x03020100, 0x03020100, 0x07060504, 0x07060504,
+                                       0x0B0A0908, 0x0B0A0908, 0x0F0E0D0C, 0x0F0E0D0C};
+    return vec_shuffle(vec_of_pairs(lane_load(floats), lane_load(floats + 4)), vec_load(picks));
+}
+
+/* As |scale| times the sum of |level|, for each eight weights. */
+INLINE void coded_run_sums(const gc_type *type, unpack_function *unpack, const uint8_t *bytes, size_t n_runs,
+                           double *sums) {
+    for (size_t index = 0; index < n_runs; index++) {
+        run r;
+        unpack_run(&r, type, unpack, bytes, index, 1);
+        _Alignas(VEC_BYTES) float sizes[GC_RUN / GC_GROUP], of_eights[GC_RUN / 8];
+        vec_store(sizes, vec_abs_f32(r.scales));
+        UNROLLED (half, 2)
+            vec_store(of_eights + (size_t)16 * half, each_f32_twice_of(sizes + (size_t)8 * half));
+        vec total = vec_zero();
+        EACH_QUARTER (q) {
+            vec levels = levels_of(&r, q), is_negative = vec_greater(vec_zero(), levels, 1);
+            vec eights = vec_sum_bytes(vec_sub_u8(vec_xor(levels, is_negative), is_negative));
+            total = vec_add_exact_product(total, vec_u64_to_f64(eights), vec_load_doubles(of_eights + (size_t)8 * q));
+        }
+        sums[index] = vec_total_f64(total);
+    }
+}
+
 INLINE void coded_codes(const gc_type *type, unpack_function *unpack, const uint8_t *bytes, size_t n_runs,
                         uint8_t *bins) {
     for (size_t index = 0; index < n_runs; index++, bins += GC_RUN) {

@@ -85,36 +85,47 @@ INLINE void count_eight_codes(const uint8_t *bins, size_t n_weights, uint8_t fir
     }
 }
 
-#ifdef HAS_FAST_POPCOUNT
-INLINE vec where_nibble_is(uint64_t planes[4][8], unsigned value) {
+#ifdef HAS_COMPRESS
+enum { SLICE = 8 * VEC_BYTES };
+
+/* 512 codes as eight planes of a bit each. The codes change places, which a count does not mind. */
+INLINE void transpose_bits(const uint8_t *bins, vec planes[8]) {
+    UNROLLED (i, 8)
+        planes[i] = vec_load(bins + (size_t)VEC_BYTES * i);
+    UNROLLED (step, 3) {
+        unsigned width = 1U << step;
+        vec is_low = vec_u8((uint8_t)(0xFF / ((1U << width) + 1))); /* 0x55, 0x33, 0x0F */
+        UNROLLED (i, 8)
+            if (!(i & width)) {
+                vec a = planes[i], b = planes[i + width];
+                planes[i] = vec_select(is_low, a, vec_left_u64(b, width));
+                planes[i + width] = vec_select(is_low, vec_right_u64(a, width), b);
+            }
+    }
+}
+
+INLINE vec where_three_bits_are(const vec planes[3], unsigned value) {
     vec mask = vec_u8(0xFF);
-    UNROLLED (bit, 4)
-        mask = vec_and(mask, vec_xor(vec_load(planes[bit]), vec_u64((uint64_t)(value >> bit & 1) - 1)));
+    UNROLLED (bit, 3)
+        mask = value >> bit & 1 ? vec_and(mask, planes[bit]) : vec_and_not(mask, planes[bit]);
     return mask;
 }
 
-/* 512 codes become eight planes of a bit each, and those become a mask for each value of either nibble. The count of a
- * code is then that of the bits which two masks share. */
-static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts) {
-    enum { SLICE = 8 * VEC_BYTES };
-    _Alignas(VEC_BYTES) uint64_t planes[GC_BATCH / SLICE][8][8];
-    vec low_nibbles[GC_BATCH / SLICE][16];
-    size_t n_slices = n_weights / SLICE;
-    for (size_t word = 0; word < n_weights / VEC_BYTES; word++) {
-        vec codes = vec_load_once(bins + VEC_BYTES * word);
-        UNROLLED (bit, 8)
-            planes[word / 8][bit][word % 8] = vec_greater_bits(vec_zero(), vec_left_u64(codes, 7 - bit), 1);
+/* By their low six bits. There is a mask for each value of the lowest three and of the next three, and the count of a
+ * code is that of the bits which its two masks share. */
+static void count_64_codes(const uint8_t *bins, size_t n_slices, uint64_t counts[64]) {
+    vec masks[GC_BATCH / SLICE][2][8];
+    for (size_t slice = 0; slice < n_slices; slice++) {
+        vec planes[8];
+        transpose_bits(bins + SLICE * slice, planes);
+        UNROLLED (i, 16)
+            masks[slice][i / 8][i % 8] = where_three_bits_are(planes + (size_t)3 * (i / 8), i % 8);
     }
-    for (size_t slice = 0; slice < n_slices; slice++)
-        UNROLLED (low, 16)
-            low_nibbles[slice][low] = where_nibble_is(planes[slice], low);
-    for (unsigned high = 0; high < 16; high++) {
+    for (size_t first = 0; first < 64; first += 16) {
         vec sums[16] = {0};
-        for (size_t slice = 0; slice < n_slices; slice++) {
-            vec has_high = where_nibble_is(planes[slice] + 4, high);
-            UNROLLED (low, 16)
-                add_popcount(&sums[low], vec_and(has_high, low_nibbles[slice][low]));
-        }
+        for (size_t slice = 0; slice < n_slices; slice++)
+            UNROLLED (i, 16)
+                add_popcount(&sums[i], vec_and(masks[slice][0][i % 8], masks[slice][1][first / 8 + i / 8]));
         /* No count passes 16 bits, so four share the work of one total. */
         UNROLLED (four, 4) {
             vec packed = vec_zero();
@@ -122,8 +133,28 @@ static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts)
                 packed = vec_or(packed, vec_left_u64(sums[4 * four + i], 16 * i));
             uint64_t totals = vec_total_u64(packed);
             UNROLLED (i, 4)
-                counts[16 * high + 4 * four + i] += totals >> 16 * i & 0xFFFF;
+                counts[first + (size_t)4 * four + i] += totals >> 16 * i & 0xFFFF;
         }
+    }
+}
+
+/* Sorting the codes into four piles by their top bits leaves a quarter of the masks to try on each. */
+static void count_bytes(const uint8_t *bins, size_t n_weights, uint64_t *counts) {
+    _Alignas(VEC_BYTES) uint8_t piles[4][GC_BATCH + VEC_BYTES];
+    size_t lengths[4] = {0};
+    for (size_t at = 0; at < n_weights; at += VEC_BYTES) {
+        vec codes = vec_load_once(bins + at), tops = vec_and(codes, vec_u8(0xC0));
+        UNROLLED (pile, 4) {
+            uint64_t chosen = vec_equal_bits(tops, vec_u8((uint8_t)(pile << 6)));
+            vec_store(piles[pile] + lengths[pile], vec_compress(codes, chosen));
+            lengths[pile] += (size_t)__builtin_popcountll(chosen);
+        }
+    }
+    for (size_t pile = 0; pile < 4; pile++) {
+        size_t padding = -lengths[pile] % SLICE;
+        memset(piles[pile] + lengths[pile], 0, padding);
+        count_64_codes(piles[pile], (lengths[pile] + padding) / SLICE, counts + 64 * pile);
+        counts[64 * pile] -= padding;
     }
 }
 #else

@@ -18,7 +18,7 @@ const gc_kernels *gc_kernels_for(gc_isa isa) {
         return HAS("avx2") && HAS("fma") && HAS("bmi2") && HAS("popcnt") ? &gc_kernels_avx2 : NULL;
     case GC_ISA_AVX512:
         return gc_kernels_for(GC_ISA_AVX2) && HAS("avx512bw") && HAS("avx512dq") && HAS("avx512vl") &&
-                       HAS("avx512vbmi") && HAS("avx512vpopcntdq")
+                       HAS("avx512vbmi") && HAS("avx512vbmi2") && HAS("avx512vpopcntdq")
                    ? &gc_kernels_avx512
                    : NULL;
 #endif

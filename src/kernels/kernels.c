@@ -11,6 +11,7 @@
 #include "kernels/packed.h"
 #include "kernels/plain.h"
 #include "kernels/rounding.h"
+#include "kernels/trit_book.h"
 
 /* Each row is repeated here as a constant of its own, so that the compiler can fold its fields into the loops. */
 #define CODED(id, weights, size, unpack, ...)                                                                          \
@@ -22,12 +23,18 @@
     static void floats_##id(const uint8_t *bytes, size_t n_runs, float scale, float *floats) {                         \
         coded_floats(&type_##id, unpack, bytes, n_runs, scale, floats);                                                \
     }                                                                                                                  \
+    static void run_sums_##id(const uint8_t *bytes, size_t n_runs, double *sums) {                                     \
+        if (gc_has_unrounded_weights(&type_##id))                                                                      \
+            coded_run_sums(&type_##id, unpack, bytes, n_runs, sums);                                                   \
+    }                                                                                                                  \
     static void codes_##id(const uint8_t *bytes, size_t n_runs, uint8_t *bins) {                                       \
         if (type_##id.packing == GC_PACKING_OTHER)                                                                     \
             coded_codes(&type_##id, unpack, bytes, n_runs, bins);                                                      \
     }                                                                                                                  \
     static void packed_##id(const uint8_t *bytes, size_t n_rows, size_t row_blocks, gc_packed_counts *counts) {        \
-        if (type_##id.packing != GC_PACKING_OTHER)                                                                     \
+        if (type_##id.packing == GC_PACKING_TRIT_BOOK)                                                                 \
+            count_trit_book(&type_##id, unpack, bytes, row_blocks, counts);                                            \
+        else if (type_##id.packing != GC_PACKING_OTHER)                                                                \
             count_packed(&type_##id, bytes, n_rows, row_blocks, counts);                                               \
     }                                                                                                                  \
     static uint64_t odd_bytes_##id(const uint8_t *bytes, size_t n_rows, size_t row_blocks) {                           \
@@ -47,7 +54,7 @@
 #include "decode/type_table.def"
 
 static const gc_layout_kernels layouts[] = {
-#define CODED(id, ...) {planes_##id, floats_##id, codes_##id, packed_##id, odd_bytes_##id},
+#define CODED(id, ...) {planes_##id, floats_##id, run_sums_##id, codes_##id, packed_##id, odd_bytes_##id},
 #define PLAIN(id, ...) {.planes = planes_##id, .floats = floats_##id},
 #define NAMED(...) {0},
 #include "decode/type_table.def"

@@ -35,7 +35,8 @@ typedef struct gc_bit_counts {
 /* What a packed count found besides the codes. */
 typedef struct gc_packed_counts {
     uint64_t codes[4];
-    bool scales_ordinary; /* all positive and of a finite size, so that the codes give the signs */
+    uint64_t n_zeros_shifted_down; /* GC_FORM_SHIFTED: the other weights of level 0 go up */
+    bool scales_ordinary;          /* all positive and of a finite size, so that the codes give the signs */
 } gc_packed_counts;
 
 /* The sums over runs that a fingerprint needs: those of the sketch, then these. */
@@ -61,6 +62,8 @@ typedef struct gc_layout_kernels {
      * true if a low-bit type used code 3. */
     bool (*planes)(const uint8_t *bytes, size_t n_runs, float scale, gc_planes *planes, size_t first_word);
     void (*floats)(const uint8_t *bytes, size_t n_runs, float scale, float *floats);
+    /* The sum of |w| over each run, for types with unrounded weights, under safe scales. */
+    void (*run_sums)(const uint8_t *bytes, size_t n_runs, double *sums);
     void (*codes)(const uint8_t *bytes, size_t n_runs, uint8_t *bins);
     /* For types with a gc_packing. A "row" is any stretch of blocks, with its prefix if the type has one. */
     void (*count_packed)(const uint8_t *bytes, size_t n_rows, size_t row_blocks, gc_packed_counts *counts);
@@ -95,6 +98,13 @@ typedef struct gc_kernels {
 
 /* NULL if this processor, or this build, lacks the instruction set. */
 const gc_kernels *gc_kernels_for(gc_isa isa);
+
+/* Whether each weight is exactly scale * level. It is where there is no offset and the scales are in the blocks, since
+ * such a scale and a level have at most 24 significant bits between them. */
+static inline bool gc_has_unrounded_weights(const gc_type *type) {
+    return type->type_class == GC_QUANTIZED && type->form != GC_FORM_OFFSET && type->size_rule == GC_SIZE_ROWS &&
+           !type->row_prefix_bytes;
+}
 
 static inline void gc_add_sizes(gc_sizes *sizes, const gc_sizes *more) {
     sizes->sum += more->sum;

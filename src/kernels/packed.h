@@ -16,7 +16,7 @@ typedef struct block_masks {
 typedef struct packed_state {
     vec sums[3];
     vec unusual; /* the top bit of a u16 is set once a scale was not positive and finite */
-#ifdef HAS_LOOKUP_256
+#ifdef HAS_WIDE_LOOKUPS
     vec five_digits[4], filler_digit[4];
 #endif
 } packed_state;
@@ -43,9 +43,13 @@ INLINE vec unusual_f16(vec halves) {
     return vec_or(vec_add_u16(halves, vec_u16(0xFFFF)), vec_add_u16(halves, vec_u16(0x0400)));
 }
 
+INLINE bool is_ordinary_f16(uint16_t half) {
+    return half - 1U < 0x7BFF;
+}
+
 /* Twice the scale must be finite too, for code 3. */
 INLINE bool is_ordinary_prefix(const gc_type *type, const uint8_t *row) {
-    return type->row_prefix_bytes == 2 ? load_u16(row) - 1U < 0x7BFF : load_u32(row) - 1 < 0x7EFFFFFF;
+    return type->row_prefix_bytes == 2 ? is_ordinary_f16(load_u16(row)) : load_u32(row) - 1 < 0x7EFFFFFF;
 }
 
 INLINE void take_64(const gc_type *type, packed_step *step, packed_state *state, const uint8_t *bytes,
@@ -117,7 +121,7 @@ INLINE vec tally_digits(vec centred, unsigned digits) {
 /* sums: the tallies whole, and their low nibbles. */
 INLINE void step_base_3(const gc_type *type, packed_state *state, vec bytes, vec is_code, vec is_tail) {
     vec centred = vec_and(vec_xor(bytes, vec_u8(128)), is_code);
-#ifdef HAS_LOOKUP_256
+#ifdef HAS_WIDE_LOOKUPS
     (void)type;
     vec all = vec_lookup_256(state->five_digits, centred), filler = vec_lookup_256(state->filler_digit, centred);
 #else
@@ -141,33 +145,32 @@ INLINE void step_odd_bytes(const gc_type *type, packed_state *state, vec bytes, 
 /* Of four weights, the low two bits of their nibble say how many are negative. The sign bit turns that count n into
  * 3 - n, which is the number of those bits left clear, plus one. */
 INLINE bool count_3_of_4(const gc_type *type, const uint8_t *bytes, size_t n_blocks, uint64_t *n_negative) {
-    vec each_twice = vec_and(vec_right_u64(vec_count_u8(), 1), vec_u8(15)), sum = vec_zero();
+    vec sum = vec_zero();
     uint64_t n_signs = 0;
-    unsigned unusual = 0;
+    bool scales_ordinary = true;
     for (size_t block = 0; block < n_blocks; block++, bytes += type->block_bytes) {
         uint64_t signs = load_u64(bytes + 32);
-        unsigned scale = load_u16(bytes + type->words[0].at);
-        vec nibbles = vec_shuffle(vec_of_pairs(lane_load(bytes), lane_load(bytes + 16)), each_twice);
+        vec nibbles = each_of_32_twice(bytes);
         prefetch_ahead(bytes, type->block_bytes);
         add_popcount(&sum, vec_and(vec_xor(nibbles, vec_of_bits(signs)), vec_u16(0x3003)));
         n_signs += (uint64_t)__builtin_popcountll(signs);
-        unusual |= (scale - 1) | (scale + 0x0400);
+        scales_ordinary &= is_ordinary_f16(load_u16(bytes + type->words[0].at));
     }
     *n_negative = vec_total_u64(sum) + n_signs;
-    return !(unusual & 0x8000);
+    return scales_ordinary;
 }
 
 INLINE void count_packed(const gc_type *type, const uint8_t *bytes, size_t n_rows, size_t row_blocks,
                          gc_packed_counts *counts) {
     uint64_t n_weights = n_rows * row_blocks * type->block_weights, *codes = counts->codes;
     packed_state state = {.unusual = vec_zero()};
-    codes[2] = codes[3] = 0;
+    *counts = (gc_packed_counts){0};
     if (type->packing == GC_PACKING_3_OF_4) {
         counts->scales_ordinary = count_3_of_4(type, bytes, n_rows * row_blocks, &codes[0]);
         codes[1] = n_weights / 4;
         codes[2] = n_weights - codes[0] - codes[1];
     } else if (is_base_3(type)) {
-#ifdef HAS_LOOKUP_256
+#ifdef HAS_WIDE_LOOKUPS
         UNROLLED (i, 4) {
             vec centred = vec_add_u8(vec_count_u8(), vec_u8((uint8_t)(VEC_BYTES * i)));
             state.five_digits[i] = tally_digits(centred, 0x1F);

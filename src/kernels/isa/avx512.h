@@ -1,5 +1,5 @@
-/* The vocabulary on AVX-512 with VBMI and VPOPCNTDQ: Ice Lake, Zen 4 and later. portable.h says what each function
- * does. */
+/* The vocabulary on AVX-512 with VBMI, VBMI2 and VPOPCNTDQ: Ice Lake, Zen 4 and later. portable.h says what each
+ * function does. */
 #ifndef GC_ISA_AVX512_H
 #define GC_ISA_AVX512_H
 
@@ -52,7 +52,6 @@ INLINE part_u8 part_sum_bytes(part_u8 bytes) {
     return (part_u8)_mm512_sad_epu8((__m512i)bytes, _mm512_setzero_si512());
 }
 
-#define HAS_FAST_POPCOUNT
 INLINE part_u8 part_popcount(part_u8 bits) {
     return (part_u8)_mm512_popcnt_epi64((__m512i)bits);
 }
@@ -101,13 +100,43 @@ INLINE vec vec_widen_f16(lane low, lane high) {
     return vec_of((__m512i)_mm512_cvtph_ps(join_lanes(low, high)));
 }
 
+#define HAS_COMPRESS
+/* The chosen bytes, moved to the front. */
+INLINE vec vec_compress(vec bytes, uint64_t chosen) {
+    return vec_of(_mm512_maskz_compress_epi8(chosen, (__m512i)bytes.part[0]));
+}
+
+INLINE uint64_t vec_equal_bits(vec a, vec b) {
+    return _mm512_cmpeq_epi8_mask((__m512i)a.part[0], (__m512i)b.part[0]);
+}
+
 /* Only here is a look-up in 256 bytes cheaper than working the entry out. */
-#define HAS_LOOKUP_256
+#define HAS_WIDE_LOOKUPS
 INLINE vec vec_lookup_256(const vec table[4], vec indexes) {
     __m512i index = (__m512i)indexes.part[0];
     __m512i low = _mm512_permutex2var_epi8((__m512i)table[0].part[0], index, (__m512i)table[1].part[0]);
     __m512i high = _mm512_permutex2var_epi8((__m512i)table[2].part[0], index, (__m512i)table[3].part[0]);
     return vec_of(_mm512_mask_blend_epi8(_mm512_movepi8_mask(index), low, high));
+}
+
+/* By the low byte of each index, and the three lowest bits of its high byte. */
+INLINE vec vec_lookup_2048(const uint8_t *table, vec low_bytes, vec high_bytes) {
+    __m512i found[8];
+    uint64_t is_upper = _mm512_movepi8_mask((__m512i)low_bytes.part[0]);
+    UNROLLED (page, 8) {
+        found[page] = (__m512i)low_bytes.part[0];
+        UNROLLED (half, 2) { /* each half replaces its own indexes */
+            const uint8_t *entries = table + (size_t)128 * (2 * page + half);
+            found[page] = _mm512_mask2_permutex2var_epi8(_mm512_loadu_si512(entries), found[page],
+                                                         half ? is_upper : ~is_upper, _mm512_loadu_si512(entries + 64));
+        }
+    }
+    UNROLLED (bit, 3) {
+        uint64_t is_set = _mm512_test_epi8_mask((__m512i)high_bytes.part[0], _mm512_set1_epi8((char)(1 << bit)));
+        UNROLLED (i, 4U >> bit)
+            found[i] = _mm512_mask_blend_epi8(is_set, found[(size_t)2 * i], found[2 * i + 1]);
+    }
+    return vec_of(found[0]);
 }
 
 #endif

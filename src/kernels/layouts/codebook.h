@@ -8,11 +8,11 @@
 /* Where a layout keeps the index of the run's nth entry. */
 typedef unsigned entry_function(const uint8_t *block, size_t n);
 
-INLINE void look_up_eights(run *r, const uint64_t *book, entry_function *entry) {
+INLINE void look_up_eights(run *r, const uint64_t *book, const uint8_t *bytes, entry_function *entry) {
     EACH_QUARTER (q) {
         lane lanes[4];
         UNROLLED (i, 4)
-            lanes[i] = (lane)(lane_u64){book[entry(r->bytes, 8 * q + 2 * i)], book[entry(r->bytes, 8 * q + 2 * i + 1)]};
+            lanes[i] = (lane)(lane_u64){book[entry(bytes, 8 * q + 2 * i)], book[entry(bytes, 8 * q + 2 * i + 1)]};
         r->codes[q] = vec_of_lanes(lanes[0], lanes[1], lanes[2], lanes[3]);
     }
 }
@@ -76,7 +76,7 @@ INLINE void unpack_iq2_xxs(run *r) {
     const uint64_t odd_words = 0x0F0E0D0C07060504;
     lane_u32 words[2] = {(lane_u32)pick_from_32(r->bytes + 2, odd_words),
                          (lane_u32)pick_from_32(r->bytes + 34, odd_words)};
-    look_up_eights(r, gc_codebook_iq2_xxs, entry_iq2_xxs);
+    look_up_eights(r, gc_codebook_iq2_xxs, r->bytes, entry_iq2_xxs);
     unpack_sign_words(r, words, 0.125F);
 }
 
@@ -86,7 +86,7 @@ INLINE unsigned entry_iq2_xs(const uint8_t *block, size_t n) {
 }
 
 INLINE void unpack_iq2_xs(run *r) {
-    look_up_eights(r, gc_codebook_iq2_xs, entry_iq2_xs);
+    look_up_eights(r, gc_codebook_iq2_xs, r->bytes, entry_iq2_xs);
     UNROLLED (half, 2)
         set_negated(r, half, with_parity(pick_from_32(r->bytes + 2 + (size_t)32 * half, 0x0F0D0B0907050301) >> 1));
     r->scales = odd_scales(block_scales(r), nibbles_in_order(lane_load(r->bytes + 66)), 0.125F);
@@ -98,7 +98,7 @@ INLINE unsigned entry_iq2_s(const uint8_t *block, size_t n) {
 }
 
 INLINE void unpack_iq2_s(run *r) {
-    look_up_eights(r, gc_codebook_iq2_s, entry_iq2_s);
+    look_up_eights(r, gc_codebook_iq2_s, r->bytes, entry_iq2_s);
     unpack_sign_bits(r, 34);
     r->scales = odd_scales(block_scales(r), nibbles_in_order(lane_load(r->bytes + 74)), 0.125F);
 }
@@ -125,36 +125,43 @@ INLINE void unpack_iq3_s(run *r) {
     r->scales = odd_scales(block_scales(r), doubled(nibbles_in_order(lane_load(r->bytes + 106))), 1);
 }
 
-/* | f16 | 32 indexes | 8 x u16: four times 3 high bits of an index, 3 bits for the scale, 1 for the shift |
- * The IQ1 types count their levels in eighths, so their scales are an eighth of the format's. */
-INLINE unsigned entry_iq1_s(const uint8_t *block, size_t n) {
-    return block[2 + n] | (load_u16(block + 34 + 2 * (n / 4)) >> 3 * (n % 4) & 7U) << 8;
+INLINE unsigned nth_u16(const uint8_t *words, size_t n) {
+    return load_u16(words + 2 * n);
 }
 
+/* The IQ1 types count their levels in eighths, so their scales are an eighth of the format's. */
+INLINE void look_up_trits(run *r, lane scale_numbers) {
+    _Alignas(VEC_BYTES) uint8_t entries[VEC_BYTES], is_down[VEC_BYTES];
+    vec_store(entries, vec_and(r->entries, vec_u16(0x7FF)));
+    look_up_eights(r, gc_codebook_iq1_s, entries, nth_u16);
+    vec_store(is_down, vec_of_bits(vec_greater_bits(vec_zero(), r->entries, 2)));
+    memcpy(r->negated, is_down, sizeof r->negated);
+    r->scales = odd_scales(all_f16(r->block_scale), scale_numbers, 0.125F);
+}
+
+/* | f16 | 32 indexes | 8 x u16: four times 3 high bits of an index, 3 bits for the scale, 1 for the shift | */
 INLINE void unpack_iq1_s(run *r) {
-    lane words = lane_load(r->bytes + 34), down = (lane)(words > 127);
-    lane high_bytes = {1, 1, 1, 1, 3, 3, 3, 3, 5, 5, 5, 5, 7, 7, 7, 7};
-    look_up_eights(r, gc_codebook_iq1_s, entry_iq1_s);
-    set_negated(r, 0, lane_shuffle(down, high_bytes));
-    set_negated(r, 1, lane_shuffle(down, high_bytes + 8));
-    r->scales = odd_scales(block_scales(r), (lane)(((lane_u16)words >> 12 & 7) * 0x0101), 0.125F);
+    lane words = lane_load(r->bytes + 34);
+    vec four_times = vec_lookup(words, vec_or(vec_and(vec_right_u64(vec_count_u8(), 2), vec_u8(14)), vec_u16(0x0100)));
+    vec high = vec_mul_u16(vec_shift_each_u32(four_times, vec_u64(UINT64_C(6) << 32)), vec_u32(256 | 32 << 16));
+    high = vec_or(vec_and(high, vec_u16(0x0700)), vec_and(four_times, vec_u16(0x8000)));
+    r->entries = vec_or(vec_and(each_of_32_twice(r->bytes + 2), vec_u16(0xFF)), high);
+    r->block_scale = load_u16(r->bytes);
+    look_up_trits(r, (lane)(((lane_u16)words >> 12 & 7) * 0x0101));
 }
 
 /* | 32 indexes | 32 nibbles: 3 high bits of an index, 1 for the shift | 4 x u16: four times 3 bits for a scale, then a
  * nibble of the f16 | */
-INLINE unsigned entry_iq1_m(const uint8_t *block, size_t n) {
-    return block[n] | (block[32 + n / 2] >> 4 * (n % 2) & 7U) << 8;
-}
-
 INLINE void unpack_iq1_m(run *r) {
-    look_up_eights(r, gc_codebook_iq1_s, entry_iq1_m);
-    UNROLLED (half, 2)
-        set_negated(r, half, (lane)(nibbles_in_order(lane_load(r->bytes + 32 + (size_t)8 * half)) > 7));
+    vec pairs = vec_lookup(lane_load(r->bytes + 32), vec_and(vec_right_u64(vec_count_u8(), 2), vec_u8(15)));
+    vec nibbles_twice = vec_mul_u16(vec_and(pairs, vec_u32(0x00F0000F)), vec_u32(0x1100 | 0x0110 << 16));
+    r->entries = vec_or(vec_and(each_of_32_twice(r->bytes), vec_u16(0xFF)), vec_and(nibbles_twice, vec_u16(0x8700)));
     lane_u32 w =
         (lane_u32)lane_shuffle(lane_load(r->bytes + 48), (lane){0, 1, 0, 1, 2, 3, 2, 3, 4, 5, 4, 5, 6, 7, 6, 7});
     lane_u32 numbers = (w & 7) | (w << 5 & 0x700) | (w << 10 & 0x70000) | (w << 15 & 0x7000000);
     uint64_t tops = load_u64(r->bytes + 48) >> 12 & 0x000F000F000F000F;
-    r->scales = odd_scales(all_f16((uint16_t)(tops | tops >> 12 | tops >> 24 | tops >> 36)), (lane)numbers, 0.125F);
+    r->block_scale = (uint16_t)(tops | tops >> 12 | tops >> 24 | tops >> 36);
+    look_up_trits(r, (lane)numbers);
 }
 
 #endif

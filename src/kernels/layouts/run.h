@@ -30,6 +30,11 @@ typedef struct run {
     uint64_t negated[4]; /* GC_FORM_MIRRORED: the sign bits. GC_FORM_SHIFTED: where the shift is down */
     vec scales;          /* f32, preset to the scale of the row or the tensor; times `levels` as the table has them */
     vec offsets;         /* f32, for GC_FORM_OFFSET */
+
+    /* GC_PACKING_TRIT_BOOK: a u16 for each 8 weights, with their index and a top bit to shift them down; and the f16
+     * of which each scale is a positive multiple. */
+    vec entries;
+    uint16_t block_scale;
 } run;
 
 typedef void unpack_function(run *r);
@@ -68,6 +73,12 @@ INLINE vec stacked(vec low, unsigned width, vec high) {
 /* Each of the first eight bytes twice. */
 INLINE lane doubled(lane bytes) {
     return lane_shuffle(bytes, (lane){0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7});
+}
+
+/* The same of 32 bytes. */
+INLINE vec each_of_32_twice(const uint8_t *bytes) {
+    vec halved = vec_and(vec_right_u64(vec_count_u8(), 1), vec_u8(15));
+    return vec_shuffle(vec_of_pairs(lane_load(bytes), lane_load(bytes + 16)), halved);
 }
 
 /* The 16 nibbles of the first eight bytes, in order. */
