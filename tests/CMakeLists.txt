@@ -41,7 +41,7 @@ if(NOT APPLE) # whose linker has no --wrap
   add_executable(faulty-census support/faults.c)
   target_link_libraries(faulty-census PRIVATE program declarations)
   target_link_options(faulty-census PRIVATE
-    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=read,--wrap=pread,--wrap=mmap,--wrap=fsync)
+    LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=read,--wrap=pread,--wrap=mmap,--wrap=getrusage,--wrap=fsync)
   add_launcher(faulty-census)
   list(APPEND subjects faults)
 endif()

@@ -134,7 +134,7 @@ static void compare_tiled(const tensor *tile, uint64_t n_tiles) {
     EACH_ISA (isa)
         for (unsigned n_threads = 1; n_threads <= (IS_NATIVE ? 8 : 2); n_threads += n_threads) {
             uint64_t codes[GC_MAX_CODES] = {0};
-            gc_engine_options options = {n_threads + !IS_NATIVE, isa, .map_files = n_threads <= 2};
+            gc_engine_options options = {n_threads + !IS_NATIVE, isa, n_threads <= 2 ? GC_ACCESS_MAP : GC_ACCESS_COPY};
             gc_counts counts = census_of("m.gguf", options, n_threads == 2 ? NULL : codes);
             REQUIRE(memcmp(&counts, &expected, sizeof counts) == 0, "%s on %s, %u threads: %s, not %s", type->name,
                     gc_isa_name(isa), n_threads, counts_text(counts), counts_text(expected));

@@ -11,12 +11,14 @@ typedef enum gc_isa { GC_ISA_BEST, GC_ISA_PORTABLE, GC_ISA_AVX2, GC_ISA_AVX512, 
 
 enum { GC_MAX_THREADS = 1024 };
 
+/* How large files are brought into memory. All but the first install a handler for SIGBUS, so that a mapped file which
+ * shrinks or cannot be read is an error and not a crash. */
+typedef enum gc_access { GC_ACCESS_COPY, GC_ACCESS_MAP, GC_ACCESS_FASTEST } gc_access;
+
 typedef struct gc_engine_options {
     unsigned n_threads; /* 0: the usable cores */
     gc_isa isa;
-    /* Maps large files in place of copying them, which is faster. It installs a handler for SIGBUS, so that a file
-     * which shrinks or cannot be read is an error and not a crash. */
-    bool map_files;
+    gc_access access;
     /* Called as bytes are read, from any thread but never from two at once. The total grows as models are opened. */
     void (*progress)(void *context, uint64_t done_bytes, uint64_t total_bytes);
     void *progress_context;

@@ -15,7 +15,8 @@ gc_engine *gc_engine_new(const gc_engine_options *options, gc_error *error) {
         return NULL;
     }
     chosen.n_threads = (unsigned)gc_min(chosen.n_threads ? chosen.n_threads : gc_usable_cores(), GC_MAX_THREADS);
-    chosen.map_files = chosen.map_files && gc_trap_bus_errors();
+    if (chosen.access != GC_ACCESS_COPY && !gc_trap_bus_errors())
+        chosen.access = GC_ACCESS_COPY;
     gc_engine *engine = gc_calloc(1, sizeof *engine, error);
     if (!engine)
         return NULL;

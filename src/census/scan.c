@@ -213,8 +213,13 @@ static bool start_input(scanner *s, size_t side) {
         return gc_fail(s->error, "a pipe can be read only once");
     model->storage->pipe_was_read = model->is_pipe;
     s->may_map &= !model->is_pipe;
-    for (size_t i = 0; i < model->n_shards; i++)
-        s->may_map &= !model->storage->shards[i].big_endian;
+    gc_shard *largest = model->storage->shards;
+    for (gc_shard *shard = largest; shard < model->storage->shards + model->n_shards; shard++) {
+        s->may_map &= !shard->big_endian;
+        largest = shard->source.size > largest->source.size ? shard : largest;
+    }
+    if (s->may_map && s->engine->options.access == GC_ACCESS_FASTEST)
+        s->may_map = gc_mapping_pays(&largest->source);
     return true;
 }
 
@@ -232,7 +237,7 @@ bool gc_scan_run(gc_engine *engine, gc_scan *scan, gc_error *error) {
         .engine = engine,
         .scan = scan,
         .partial_bytes = gc_round_up(scan->partial_bytes, sizeof(uint64_t)),
-        .may_map = engine->options.map_files,
+        .may_map = engine->options.access != GC_ACCESS_COPY,
         .plan_lock = PTHREAD_MUTEX_INITIALIZER,
         .merge_lock = PTHREAD_MUTEX_INITIALIZER,
         .slot_freed = PTHREAD_COND_INITIALIZER,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 /* Mappings start at a multiple of a huge page, so that the kernel can map the page cache in its largest pieces. */
 enum { MAPPING_ALIGNMENT = 2 << 20, SMALLEST_PAGE = 4096, CACHE_LINE = 64 };
@@ -48,6 +49,29 @@ static bool map(gc_window *window, const gc_source *source, uint64_t start, size
     window->next_mapped = mapped_windows;
     mapped_windows = window;
     return true;
+}
+
+static long page_faults(void) {
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+/* It does if the system caches the file in large pieces, which depends on how it was written. Otherwise a fault maps
+ * 64 KiB at most, and the faults take longer than a copy. */
+bool gc_mapping_pays(const gc_source *source) {
+    enum { STRIDE = 64 << 10, N_TOUCHES = 16 };
+    static _Thread_local gc_window window; /* GCC takes a local one for a dangling pointer */
+    window = (gc_window){0};
+    gc_error left_to_the_scan;
+    if (!map(&window, source, source->size / 2 / MAPPING_ALIGNMENT * MAPPING_ALIGNMENT, GC_SMALLEST_MAPPING))
+        return false;
+    long before = page_faults();
+    for (size_t i = 0; i < N_TOUCHES; i++)
+        (void)((volatile uint8_t *)window.bytes)[STRIDE * i];
+    long n_faults = page_faults() - before;
+    gc_window_close(&window, &left_to_the_scan);
+    return n_faults < N_TOUCHES / 2;
 }
 
 bool gc_window_open(gc_window *window, gc_source *source, uint64_t start, size_t n_bytes, bool may_map,

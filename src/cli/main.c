@@ -31,7 +31,7 @@ static exit_status run(request *r) {
         return EXIT_TROUBLE;
     prepare_process();
     show_progress(&r->engine);
-    r->engine.map_files = true;
+    r->engine.access = GC_ACCESS_FASTEST;
     gc_engine *engine = gc_engine_new(&r->engine, &error);
     if (!engine)
         return complain(NULL, error.message);

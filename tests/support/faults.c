@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #define WRAP(type, name, parameters)                                                                                   \
@@ -71,6 +72,13 @@ WRAP(void *, mmap, (void *at, size_t size, int protection, int flags, int fd, of
     if (fd >= 0)
         shrink();
     return __real_mmap(at, size, protection, flags, fd, offset);
+}
+
+/* With no page faults to see, the scan maps whatever is large enough. */
+WRAP(int, getrusage, (int who, struct rusage *usage)) {
+    (void)who;
+    *usage = (struct rusage){0};
+    return 0;
 }
 
 WRAP(int, fsync, (int fd)) {
