@@ -219,7 +219,7 @@ static bool start_input(scanner *s, size_t side) {
         largest = shard->source.size > largest->source.size ? shard : largest;
     }
     if (s->may_map && s->engine->options.access == GC_ACCESS_FASTEST)
-        s->may_map = gc_mapping_pays(&largest->source);
+        s->may_map = gc_mapping_pays(&largest->source, s->plan.total_bytes);
     return true;
 }
 

@@ -57,21 +57,28 @@ static long page_faults(void) {
     return usage.ru_minflt + usage.ru_majflt;
 }
 
-/* It does if the system caches the file in large pieces, which depends on how it was written. Otherwise a fault maps
- * 64 KiB at most, and the faults take longer than a copy. */
-bool gc_mapping_pays(const gc_source *source) {
-    enum { STRIDE = 64 << 10, N_TOUCHES = 16 };
-    static _Thread_local gc_window window; /* GCC takes a local one for a dangling pointer */
-    window = (gc_window){0};
-    gc_error left_to_the_scan;
-    if (!map(&window, source, source->size / 2 / MAPPING_ALIGNMENT * MAPPING_ALIGNMENT, GC_SMALLEST_MAPPING))
-        return false;
+/* Where the system caches a file in small pages, a fault maps 64 KiB at most. */
+static bool has_large_pages(gc_window *window) {
+    enum { STRIDE = 64 << 10, N_TOUCHES = 4 };
     long before = page_faults();
     for (size_t i = 0; i < N_TOUCHES; i++)
-        (void)((volatile uint8_t *)window.bytes)[STRIDE * i];
-    long n_faults = page_faults() - before;
-    gc_window_close(&window, &left_to_the_scan);
-    return n_faults < N_TOUCHES / 2;
+        (void)((volatile uint8_t *)window->bytes)[STRIDE * i];
+    return page_faults() - before < N_TOUCHES;
+}
+
+/* With small pages the faults take longer than a copy. It depends on how the file was written, and varies along it. */
+bool gc_mapping_pays(const gc_source *source, uint64_t n_bytes) {
+    enum { BYTES_PER_SAMPLE = 16 << 20, MAX_SAMPLES = 7 };
+    static _Thread_local gc_window window; /* GCC takes a local one for a dangling pointer */
+    size_t n_samples = gc_min(n_bytes / BYTES_PER_SAMPLE, MAX_SAMPLES), n_large = 0;
+    for (size_t i = 1; i <= n_samples; i++) {
+        gc_error left_to_the_scan;
+        uint64_t start = source->size / (n_samples + 1) * i / MAPPING_ALIGNMENT * MAPPING_ALIGNMENT;
+        window = (gc_window){0};
+        n_large += map(&window, source, start, GC_SMALLEST_MAPPING) && has_large_pages(&window);
+        gc_window_close(&window, &left_to_the_scan);
+    }
+    return 2 * n_large > n_samples;
 }
 
 bool gc_window_open(gc_window *window, gc_source *source, uint64_t start, size_t n_bytes, bool may_map,

@@ -20,8 +20,8 @@ typedef struct gc_window {
 /* Must have succeeded before any window is mapped. */
 bool gc_trap_bus_errors(void);
 
-/* Whether this file is faster to map than to copy. */
-bool gc_mapping_pays(const gc_source *source);
+/* Whether this many bytes of the file are faster to map than to copy. */
+bool gc_mapping_pays(const gc_source *source, uint64_t n_bytes);
 
 bool gc_window_open(gc_window *window, gc_source *source, uint64_t start, size_t n_bytes, bool may_map,
                     gc_error *error);

@@ -73,7 +73,7 @@ INLINE void unpack_i2_s(run *r) {
 /* | 16 bytes of 2-bit codes, the first 16 weights in the lowest bits |   The row has the scale. */
 INLINE void unpack_iq2_bn(run *r) {
     EACH_QUARTER (q)
-        r->codes[q] = fields(vec_repeat(lane_load(block_at(r, q))), 2, 0, 2, 4, 6);
+        r->codes[q] = bit_pairs_of_16(block_at(r, q));
 }
 
 /* | f16 | 2-bit codes in order, from the lowest bits |   For blocks of any length; Q2_0C has other levels. */
@@ -101,17 +101,19 @@ INLINE void unpack_q1_0(run *r) {
 /* | 64 nibbles | 64 sign bits | f16 |   A nibble and a sign give four weights, 16 apart. The nibble's high bits say
  * which is zero; the first of the others is +1, and its low bits make the second and third -1. */
 INLINE void unpack_stq1_0(run *r) {
-    static const uint8_t code_in_lane[GC_WORD] = {
-        1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, /**/ 2, 2, 2, 2, 1, 1, 1, 1, 2, 0, 2, 0, 2, 0, 2, 0,
-        2, 0, 2, 0, 2, 0, 2, 0, 1, 1, 1, 1, 2, 2, 0, 0, /**/ 2, 2, 0, 0, 2, 2, 0, 0, 2, 2, 0, 0, 1, 1, 1, 1};
-    EACH_QUARTER (q) {
-        vec twice = vec_shuffle(vec_u64(load_u64(r->bytes + (size_t)8 * q)),
-                                vec_and(vec_right_u64(vec_count_u8(), 1), vec_u8(7)));
-        vec nibbles = vec_and(vec_select(vec_u16(0xFF), twice, vec_right_u64(twice, 4)), vec_u8(15));
-        vec codes = vec_shuffle(vec_load(code_in_lane), nibbles);
-        vec negated = vec_of_bits(load_u16(r->bytes + 32 + (size_t)2 * q) * UINT64_C(0x0001000100010001));
-        r->codes[q] = vec_select(negated, vec_sub_u8(vec_u8(2), codes), codes);
-    }
+#define CODES(a, b, c, d) ((a) | (b) << 2 | (c) << 4 | (d) << 6)
+    const lane patterns = {CODES(1, 2, 2, 2), CODES(1, 2, 0, 2), CODES(1, 2, 2, 0), CODES(1, 2, 0, 0),
+                           CODES(2, 1, 2, 2), CODES(2, 1, 0, 2), CODES(2, 1, 2, 0), CODES(2, 1, 0, 0),
+                           CODES(2, 2, 1, 2), CODES(2, 0, 1, 2), CODES(2, 2, 1, 0), CODES(2, 0, 1, 0),
+                           CODES(2, 2, 2, 1), CODES(2, 0, 2, 1), CODES(2, 2, 0, 1), CODES(2, 0, 0, 1)};
+    vec twice = each_of_32_twice(r->bytes);
+    vec nibbles = vec_and(vec_select(vec_u16(0xFF), twice, vec_right_u64(twice, 4)), vec_u8(15));
+    vec negated = vec_of_bits(load_u64(r->bytes + 32));
+    _Alignas(VEC_BYTES) uint8_t fours[VEC_BYTES];
+    vec_store(fours,
+              vec_select(negated, vec_lookup(CODES(2, 2, 2, 2) - patterns, nibbles), vec_lookup(patterns, nibbles)));
+    EACH_QUARTER (q)
+        r->codes[q] = bit_pairs_of_16(fours + (size_t)16 * q);
     r->scales = block_scales(r);
 }
 

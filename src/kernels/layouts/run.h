@@ -54,6 +54,11 @@ INLINE vec nibbles_of_16(const uint8_t *first, const uint8_t *second) {
     return fields(vec_of_pairs(lane_load(first), lane_load(second)), 4, 0, 4, 0, 4);
 }
 
+/* 64 codes of 2 bits from 16 bytes, the first 16 in their lowest bits. */
+INLINE vec bit_pairs_of_16(const uint8_t *bytes) {
+    return fields(vec_repeat(lane_load(bytes)), 2, 0, 2, 4, 6);
+}
+
 /* Quarter q of 2-bit codes in which each 32 bytes hold 128 weights, the first 32 in their lowest bits. */
 INLINE vec bit_pairs_of_32(const uint8_t *bytes, unsigned q) {
     unsigned bit = 4 * (q % 2);
