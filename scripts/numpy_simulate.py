@@ -17,6 +17,14 @@ SCHEMES = ("bitnet", "bonsai", "bitlinear", "absmax")
 
 def round_once(weights: Floats, scheme: str) -> Floats:
     length = {"bitnet": weights.size, "bitlinear": weights.shape[-1]}.get(scheme, 128)
+    whole = weights.shape[-1] // length * length
+    if scheme != "bitnet" and whole < weights.shape[-1]:  # the last group of each row is short
+        parts = [round_groups(weights[..., :whole], length, scheme)] if whole else []
+        return np.concatenate([*parts, round_groups(weights[..., whole:], weights.shape[-1] - whole, scheme)], -1)
+    return round_groups(weights, length, scheme)
+
+
+def round_groups(weights: Floats, length: int, scheme: str) -> Floats:
     groups = weights.reshape(-1, length)
     size = np.abs(groups)
     scale = size.mean(1, keepdims=True) if scheme in ("bitnet", "bonsai") else size.max(1, keepdims=True)

@@ -25,6 +25,17 @@ TEST(a_row_is_the_headline_of_a_model) {
     assert_refused("headline_share", ZOO "--sort size a.gguf");
 }
 
+TEST(a_heat_map_is_sorted_by_the_totals_of_its_models) {
+    model *even = new_model(), *uneven = new_model();
+    add_healthy(even, "blk.0.attn_q.weight", "TQ2_0", SHAPE(256, 32));
+    add_healthy(uneven, "blk.0.attn_q.weight", "F32", SHAPE(256, 32)); /* no zeros */
+    add_hole(uneven, "blk.0.ffn_up.weight", "F32", SHAPE(256, 320));   /* nothing else */
+    save(even, "b.gguf");
+    save(uneven, "a.gguf");
+    const char *table = run(0, "gguf-census zoo --by role --sort zero_frac a.gguf b.gguf").out;
+    assert_true(strstr(table, "b.gguf") < strstr(table, "a.gguf"));
+}
+
 TEST(a_hugging_face_cache) {
     model *m = small_model("TQ2_0");
     save_shards(m, "m", 2);

@@ -173,7 +173,8 @@ static exit_status report(const request *r, document *d, const gc_zoo *zoo, cons
         status = complain(NULL, zoo->walk_errors[i]);
     for (size_t i = 0; i < zoo->n_entries; i++) {
         const gc_zoo_entry *entry = &zoo->entries[i];
-        const gc_rows *rows = r->keys.count ? entry->rows : entry->total;
+        /* People see a line for each model, so its total is what they sort by. */
+        const gc_rows *rows = r->keys.count && !is_for_people(r) ? entry->rows : entry->total;
         if (!check_not_output(r, entry->path))
             return EXIT_TROUBLE;
         if (entry->status != GC_ZOO_OK)

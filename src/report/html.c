@@ -40,6 +40,7 @@ static const char *const style[] = {
     "@media(max-width:40rem){body{font-size:13px;margin:1rem auto;padding:0 .6rem}h1{font-size:1.1rem;margin-top:1rem}",
     "table{font-size:11px}th,td{padding:.3rem .2rem}.optional,th.picture{display:none}tr{position:relative}",
     "table td.picture{position:absolute;left:0;bottom:0;width:100%;padding:0;border:0}.bar{height:3px}",
+    ".section tr th,.section tr .optional+th,.section tr .text:first-child{width:auto}",
     ".list th{display:none}.list tr{display:block;margin-bottom:.6rem}",
     ".list td{display:inline;border:0;white-space:normal;font-size:13px}.list td:last-child{display:block}}",
 };
