@@ -42,7 +42,7 @@ def vocabulary(key: str, n_tokens: int) -> bytes:
     return text(key) + struct.pack("<IIQ", 9, 8, n_tokens) + tokens
 
 
-def write(path: Path, tensors: Sequence[Tensor], keys: Sequence[bytes] = ()) -> int:
+def write(path: Path, tensors: Sequence[Tensor], keys: Sequence[bytes] = (), *, sparse: bool = False) -> int:
     """Returns where the data starts."""
     keys = [text("general.architecture") + struct.pack("<I", 8) + text("synthetic"), *keys]
     parts = [b"GGUF", struct.pack("<IQQ", 3, len(tensors), len(keys)), *keys]
@@ -55,8 +55,9 @@ def write(path: Path, tensors: Sequence[Tensor], keys: Sequence[bytes] = ()) -> 
     header += bytes(-len(header) % 32)
     with path.open("wb") as file:
         file.write(header)
-        for tensor in tensors:
+        for tensor in () if sparse else tensors:
             file.write(tensor.data())
+        file.truncate(len(header) + offset)
     return len(header)
 
 

@@ -9,7 +9,7 @@
 /* In runs. Unpacking many before looking any up keeps the chains of dependent operations short. */
 enum { TRIT_BATCH = GC_BATCH / GC_RUN };
 
-/* Those of the first run in the even bytes, and of the second in the odd. */
+/* The tallies of two runs: the first in the even bytes, and the second in the odd. */
 INLINE vec look_up_tallies(const vec entries[2], vec high_bytes) {
 #ifdef HAS_WIDE_LOOKUPS
     vec low_bytes = vec_select(vec_u16(0xFF), entries[0], vec_left_u64(entries[1], 8));
