@@ -142,6 +142,8 @@ INLINE void look_up_trits(run *r, lane scale_numbers) {
 /* | f16 | 32 indexes | 8 x u16: four times 3 high bits of an index, 3 bits for the scale, 1 for the shift | */
 INLINE void unpack_iq1_s(run *r) {
     lane words = lane_load(r->bytes + 34);
+    /* Each word goes to its four entries, and each entry moves its own three bits up to bit 8. A product stands in for
+     * a shift that differs between the halves of a u32. */
     vec four_times = vec_lookup(words, vec_or(vec_and(vec_right_u64(vec_count_u8(), 2), vec_u8(14)), vec_u16(0x0100)));
     vec high = vec_mul_u16(vec_shift_each_u32(four_times, vec_u64(UINT64_C(6) << 32)), vec_u32(256 | 32 << 16));
     high = vec_or(vec_and(high, vec_u16(0x0700)), vec_and(four_times, vec_u16(0x8000)));
@@ -153,6 +155,7 @@ INLINE void unpack_iq1_s(run *r) {
 /* | 32 indexes | 32 nibbles: 3 high bits of an index, 1 for the shift | 4 x u16: four times 3 bits for a scale, then a
  * nibble of the f16 | */
 INLINE void unpack_iq1_m(run *r) {
+    /* Each entry gets its nibble at bit 8, for the index, and again at bit 12, which puts the shift on top. */
     vec pairs = vec_lookup(lane_load(r->bytes + 32), vec_and(vec_right_u64(vec_count_u8(), 2), vec_u8(15)));
     vec nibbles_twice = vec_mul_u16(vec_and(pairs, vec_u32(0x00F0000F)), vec_u32(0x1100 | 0x0110 << 16));
     r->entries = vec_or(vec_and(each_of_32_twice(r->bytes), vec_u16(0xFF)), vec_and(nibbles_twice, vec_u16(0x8700)));
